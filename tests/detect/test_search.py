@@ -43,7 +43,7 @@ def test_some_types_are_found_as_in_a_full_search(parts, first, second):
 def test_the_bound_is_never_too_low(parts, asked):
     found = [finding for finding in DETECTORS.find(parts) if finding.type in asked]
     count = len({it if it.type in types_with(Trait.ANONYMOUS) else (it.type, it.value) for it in found})
-    assert DETECTORS.search(parts).may_hold(asked, count)
+    assert DETECTORS.search(parts).may_hold(frozenset(asked), count)
 
 
 @seeded

@@ -30,7 +30,7 @@ def decide(
     """`about` has the answers for some recipients. As in a scan, the policy gets only those that it asks for."""
     screening = policy.screen(Evidence(findings=tuple(findings), **evidence), Envelope(sender, tuple(to), login), CORP)
     answers = {
-        address: Answers.to(screening.questions.get(address, ()), _source(given))
+        address: Answers.to(policy.questions(screening).get(address, ()), _source(given))
         for address, given in dict(about).items()
     }
     return policy.decide(screening, Facts(answers), **options or {})

@@ -69,7 +69,7 @@ def test_history_is_weighed_whenever_that_could_hold_the_message_and_not_for_ord
 
         def is_weighed(body):
             screening = policy.screen(scanner.examine(body.encode()), envelope, organisation)
-            return RiskKind.AUTOCOMPLETE in screening.questions[envelope.recipients[0]]
+            return RiskKind.AUTOCOMPLETE in policy.questions(screening)[envelope.recipients[0]]
 
         for _ in range(200):
             body = "\n" + "\n\n".join(choose.sample(LINES, choose.randint(1, 3)))

@@ -28,13 +28,13 @@ class View:
     answers: dict[int, Sequence[Any] | None] = field(default_factory=dict)  # by the id of the condition that asked
 
     @classmethod
-    def of(cls, evidence: Evidence, with_details: bool = True) -> "View":
-        """Without details it lacks what only the costly stages give, so no check may ask for that."""
+    def of(cls, evidence: Evidence, with_details: bool = True, with_predictions: bool = True) -> "View":
+        """What is left out comes from costly stages, and no check may then ask for it."""
         findings = defaultdict(list)
         for finding in evidence.findings if with_details else evidence.identifiers:
             findings[finding.type].append(finding)
         unread = [part for part in evidence.parts if part.status in UNREAD]
-        if with_details:
+        if with_predictions:
             return cls(findings, unread, evidence.conflicts, evidence.predictions, evidence.signals)
         return cls(findings, unread, evidence.suspected_numbers, {}, evidence.signals)
 

@@ -136,13 +136,28 @@ class Condition(Parties):
 
     def is_ruled_out(self, evidence: Evidence) -> bool:
         """Whether the content alone keeps it from holding. Exceptions can only take evidence away."""
+        for alternatives in self._requirements:
+            for each in alternatives:
+                if not each.is_ruled_out(evidence):
+                    break
+            else:
+                return True
+        return False
+
+    @cached_property
+    def _requirements(self) -> list[Sequence["Check | Condition"]]:
+        """One of each group must hold."""
         required: tuple[Check | Condition, ...] = (*self.own_checks, *self.all_of)
-        return any(each.is_ruled_out(evidence) for each in required) or (
-            bool(self.any_of) and all(each.is_ruled_out(evidence) for each in self.any_of)
-        )
+        groups: list[Sequence[Check | Condition]] = [[each] for each in required]
+        return groups + [self.any_of] * bool(self.any_of)
 
     def reads_details(self) -> bool:
         return any(check.reads_details for condition in self.walk() for check in condition.own_checks)
+
+    def reads_predictions(self) -> bool:
+        """Whether it needs the classifier for more than cards and identity numbers."""
+        checks = (check for condition in self.walk() for check in condition.own_checks)
+        return any(isinstance(it, predictions.Predicts | predictions.Conflicts) and it.reads_details for it in checks)
 
     def questions(self) -> Iterator[Question]:
         """The facts that must be gathered for it."""

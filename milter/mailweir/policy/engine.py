@@ -1,6 +1,6 @@
 """Applies a loaded policy to the evidence from one message."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial, reduce
 from operator import or_
@@ -11,7 +11,8 @@ from mailweir.core.addresses import ANY, EXTERNAL, FREEMAIL, INTERNAL, NOBODY, A
 from mailweir.core.evidence import DETAILS, Envelope, Evidence
 from mailweir.core.findings import CustomDetector
 from mailweir.core.groups import Groups, Members
-from mailweir.core.recipients import RiskKind
+from mailweir.core.predictions import RARE_TYPES
+from mailweir.core.recipients import RecipientRisk, RiskKind
 from mailweir.policy import measures
 from mailweir.policy.allowances import Allow, Ignore
 from mailweir.policy.case import Case, Message, View
@@ -26,6 +27,7 @@ from mailweir.policy.rules import ActiveRule
 from mailweir.policy.schema import Test
 
 _PASSES = RecipientDecision()
+_EVERY_ENTRY = -1
 _NO_ORGANISATION = Organisation()
 _NOTHING: frozenset[str] = frozenset()
 _INSIDE, _OUTSIDE, _NOBODY = frozenset({ANY, INTERNAL}), frozenset({ANY, EXTERNAL}), frozenset({NOBODY})
@@ -37,9 +39,8 @@ class Screening(NamedTuple):
     evidence: Evidence
     envelope: Envelope
     organisation: Organisation
-    measured: Mapping[str, int]
+    measured: measures.Measured
     entries: Mapping[str, int]  # the rules and exceptions that may apply, as in an Index
-    questions: Mapping[str, frozenset[Question]]  # the facts that those ask for
 
 
 class Policy:
@@ -86,10 +87,15 @@ class Policy:
         self._first_bits = self._acting_bits & ~bits(bool(condition.held) for condition in conditions)
         self._detail_bits = bits(condition.reads_details() for condition in conditions)
         self._detail_bits |= bits(not DETAILS.isdisjoint(entry.types) for entry in allow) << len(rules)
+        self._predicting_bits = bits(condition.reads_predictions() for condition in conditions)
+        self._predicting_bits |= bits(not set(entry.conflicts) <= set(RARE_TYPES) for entry in allow) << len(rules)
         self._conditions = conditions
         needs = [rule.condition.needs("content") for rule in rules] + [entry.needs() for entry in allow]
         self._by_content = Index([[one for one in each if not any(map(measures.is_of_facts, one))] for each in needs])
         self._by_facts = Index([[one for one in each if all(map(measures.is_of_facts, one))] for each in needs])
+        self._telling_risks = [
+            {kind for one in each for kind in RiskKind if measures.RISK + kind in one} for each in needs
+        ]
         self._questions = [frozenset(condition.questions()) for condition in conditions]
         for position, entry in enumerate(allow, len(rules)):
             self._questions[position] |= {Fact.QUOTES} if entry.quoted else set()
@@ -133,37 +139,58 @@ class Policy:
             for address in envelope.recipients
             if (possible := by_sender & _for_recipient(self, organisation, address)) & self._acting_bits
         }
+        if not entries:
+            return Screening(evidence, envelope, organisation, (), entries)
         inside = _NO_ORGANISATION if self._has_own_freemail else organisation  # that group may name colleagues
-        measured = measures.of_content(self._by_content.measures, evidence, envelope, inside) if entries else {}
-        if entries:
-            by_content = self._by_content.possible(measured)
-            # Weighing a recipient against the sender's history costs more than all stages of a scan.
-            for index in positions(by_content & self._weighing_bits & reduce(or_, entries.values())):
-                if self._conditions[index].is_ruled_out(evidence):
-                    by_content &= ~(1 << index)
-            entries = {address: possible & by_content for address, possible in entries.items()}
-        questions = {address: _questions(self, possible) for address, possible in entries.items()}
-        return Screening(evidence, envelope, organisation, measured, entries, questions)
+        measured = measures.of_content(self._by_content.measures, evidence, envelope, inside)
+        by_content = _for_content(self, measured)
+        # Weighing a recipient against the sender's history costs more than all stages of a scan.
+        for bit, condition in _members(self, by_content & self._weighing_bits & reduce(or_, entries.values())):
+            if condition.is_ruled_out(evidence):
+                by_content ^= bit
+        for address in entries:
+            entries[address] &= by_content
+        return Screening(evidence, envelope, organisation, measured, entries)
+
+    def questions(self, screening: Screening) -> dict[str, frozenset[Question]]:
+        """The facts that a decision needs about each recipient."""
+        return {address: _questions(self, possible) for address, possible in screening.entries.items()}
+
+    def first_questions(self, screening: Screening) -> list[tuple[str, RiskKind]]:
+        """Those that `may_act` needs. They settle most mail."""
+        entries = screening.entries.items()
+        return [(address, kind) for address, possible in entries for kind in _first_questions(self, possible)]
+
+    def may_act(self, screening: Screening, risks: Iterable[RecipientRisk]) -> bool:
+        """False if the message surely passes as it is, given the risks that the first questions found."""
+        return bool(self._left(screening, measures.of_facts(risks, owned=1), self._first_bits))
+
+    def _left(self, screening: Screening, of_facts: measures.Measured, among: int) -> int:
+        left = _for_facts(self, of_facts) & reduce(or_, screening.entries.values(), 0) & among
+        for bit, condition in _members(self, left & self._detail_bits):
+            if not condition.is_ruled_out(screening.evidence):
+                break  # the costly stages must run, and then the index rules out the rest
+            left ^= bit
+        return left
 
     def decide(
         self, screening: Screening, facts: Facts = NO_FACTS, *, monitor: bool = False, today: date | None = None
     ) -> Decision:
         """The decision for each envelope recipient. With `monitor`, holds and blocks are only recorded."""
-        evidence, envelope, organisation, measured, entries, _ = screening
-        left = self._by_facts.possible(measures.of_facts(facts)) & reduce(or_, entries.values(), 0)
-        for index in positions(left & self._detail_bits):
-            if not self._conditions[index].is_ruled_out(evidence):
-                break  # the costly stages must run, and then the index rules out the rest
-            left &= ~(1 << index)
+        evidence, envelope, organisation, measured, entries = screening
+        risks = (risk for answers in facts.recipients.values() for risk in answers.risks)
+        left = self._left(screening, measures.of_facts(risks, len(facts.owned)), _EVERY_ENTRY)
         if not left & self._first_bits:
             return self.pass_all(envelope)
+        with_predictions = bool(left & self._predicting_bits)
         if with_details := bool(left & self._detail_bits):
-            left &= self._by_content.possible({**measured, **measures.of_details(evidence)})
+            left &= self._by_content.possible(dict(measured) | measures.of_details(evidence, with_predictions))
         entries = {
             address: possible & left for address, possible in entries.items() if possible & left & self._acting_bits
         }
         message = self._message(evidence, envelope, organisation, facts)
-        evaluation = Evaluation(message, View.of(evidence, with_details), self._ignore, monitor, today or date.today())
+        view = View.of(evidence, with_details, with_details and with_predictions)
+        evaluation = Evaluation(message, view, self._ignore, monitor, today or date.today())
         decided: dict[Standing, RecipientDecision] = {}
         recipients = dict.fromkeys(envelope.recipients, _PASSES)
         for address, possible in entries.items():
@@ -239,6 +266,26 @@ def _destinations(policy: Policy, organisation: Organisation, address: str) -> t
 def _for_recipient(policy: Policy, organisation: Organisation, address: str) -> int:
     destinations = _destinations(policy, organisation, address)
     return policy._by_recipient.possible({label: 1 for labels in destinations for label in labels})
+
+
+@lru_cache(1024)
+def _for_content(policy: Policy, measured: measures.Measured) -> int:
+    return policy._by_content.possible(measures.OPEN | dict(measured))
+
+
+@lru_cache(256)
+def _for_facts(policy: Policy, measured: measures.Measured) -> int:
+    return policy._by_facts.possible(dict(measured))
+
+
+@lru_cache(256)
+def _members(policy: Policy, entries: int) -> list[tuple[int, Condition]]:
+    return [(1 << index, policy._conditions[index]) for index in positions(entries)]
+
+
+@lru_cache(256)
+def _first_questions(policy: Policy, entries: int) -> list[RiskKind]:
+    return sorted({kind for index in positions(entries & policy._first_bits) for kind in policy._telling_risks[index]})
 
 
 @lru_cache(256)

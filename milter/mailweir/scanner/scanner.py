@@ -22,8 +22,7 @@ from mailweir.detect.detectors.known import KnownValues
 from mailweir.extract import Extractor
 from mailweir.extract.reading import Reading
 from mailweir.policy import Organisation, Policy, load_policy
-from mailweir.policy.engine import Screening
-from mailweir.policy.facts import Answers, Fact, Facts
+from mailweir.policy.facts import Answers, Fact, Facts, Question
 from mailweir.policy.verdict import Verdict
 from mailweir.predict import Predictor
 from mailweir.predict.recipients import RecipientCheck
@@ -155,13 +154,17 @@ class Scanner:
         policy, site = self.policy, self.site
         screening = policy.screen(evidence, envelope, self.organisation)
         report = self.recipients.assess(evidence, envelope, history or self.history, site.records if site else None)
-        facts = self._facts(screening, report)
+        risks = [report.of(address).risk(kind) for address, kind in policy.first_questions(screening)]
+        if not policy.may_act(screening, filter(None, risks)):
+            return Verdict(evidence, envelope, policy.pass_all(envelope), report)
+        facts = self._facts(evidence, policy.questions(screening), report)
         with garbage_collection_paused():
             decision = policy.decide(screening, facts, monitor=self._monitor)
         return Verdict(evidence, envelope, decision, report)
 
-    def _facts(self, screening: Screening, report: RecipientReport) -> Facts:
-        evidence, questions = screening.evidence, screening.questions
+    def _facts(
+        self, evidence: Evidence, questions: Mapping[str, frozenset[Question]], report: RecipientReport
+    ) -> Facts:
         facts = Facts({address: Answers.to(asked, report.of(address)) for address, asked in questions.items() if asked})
         if questions and self._known and evidence.known:
             facts = facts._replace(owned=self._known.owned(evidence.known, list(questions)))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from mailweir.core.content import Content, Part, PartRole, Status
 from mailweir.core.evidence import Analyser, Evidence
 from mailweir.core.findings import Finding
 from mailweir.core.knowledge import SiteKnowledge
+from mailweir.core.lazy import lazy
 from mailweir.core.masked_text import hidden_spans, known_values, mask_values, spans_of
 from mailweir.core.predictions import BayesResult, Conflict, Prediction
 from mailweir.core.signals import Signal
@@ -41,30 +41,29 @@ class StagedEvidence(Evidence):
     """Every answer is the one that a full scan gives. It belongs to one thread at a time."""
 
     def __init__(self, content: Content, tools: Tools, predictions: Mapping[str, Prediction] | None = None) -> None:
-        self.parts, self.headers, self.attachments, self.labels = (
-            content.parts,
-            content.headers,
-            content.attachments,
-            content.labels,
-        )
+        self.parts, self.headers, self.attachments, self.labels = content
         self.known, self.known_in = {}, {}
         self._tools = tools
-        self._search: Search | None = tools.detectors.search(content.parts, tools.records)
         if predictions:
             self.predictions = predictions
         # An index weighs each value by all the others, and any value may stand in a file's name.
         if index := tools.records:
             findings, self.known = index.recognise(list(self.findings))
             self.findings, self.known_in = tuple(findings), index.by_index(self.known)
-        if any(part.role is PartRole.NAMES for part in content.parts):
+        if PartRole.NAMES in [part.role for part in content.parts]:
             self._mask_paths()
 
-    @cached_property
-    def findings(self) -> tuple[Finding, ...]:  # type: ignore[override]
+    @lazy
+    def _search(self) -> Search | None:
+        """None once it has given all its findings. Mail that no rule is about is not searched at all."""
+        return self._tools.detectors.search(self.parts, self._tools.records)
+
+    @lazy
+    def findings(self) -> tuple[Finding, ...]:
         search, self._search = self._search, None
         return tuple(search.findings()) if search else ()
 
-    @cached_property
+    @lazy
     def identifiers(self) -> Sequence[Finding]:
         return self.findings_of(self._tools.identifier_types)
 
@@ -74,26 +73,26 @@ class StagedEvidence(Evidence):
     def findings_in(self, part: Part) -> Sequence[Finding]:
         return self._search.findings_in(part) if self._search else super().findings_in(part)
 
-    def may_hold(self, types: Collection[str], count: int) -> bool:
+    def may_hold(self, types: frozenset[str], count: int) -> bool:
         return self._search.may_hold(types, count) if self._search else True
 
     def may_label(self, words: Collection[str]) -> bool:
         return self._search.may_label(words) if self._search else True
 
-    @cached_property
-    def predictions(self) -> Mapping[str, Prediction]:  # type: ignore[override]
+    @lazy
+    def predictions(self) -> Mapping[str, Prediction]:
         return self._tools.predictor.predict(self.parts)
 
-    @cached_property
-    def conflicts(self) -> tuple[Conflict, ...]:  # type: ignore[override]
+    @lazy
+    def conflicts(self) -> tuple[Conflict, ...]:
         return self._tools.predictor.conflicts(self.parts, self.predictions, self.findings)
 
-    @cached_property
+    @lazy
     def suspected_numbers(self) -> Sequence[Conflict]:
         return self._tools.predictor.suspected_numbers(self.parts, lambda: self.findings)
 
-    @cached_property
-    def bayes(self) -> BayesResult | None:  # type: ignore[override]
+    @lazy
+    def bayes(self) -> BayesResult | None:
         site = self._tools.site
         return (
             bayes_verdict(self.parts, self.findings, site)
@@ -101,12 +100,12 @@ class StagedEvidence(Evidence):
             else None
         )
 
-    @cached_property
-    def signals(self) -> tuple[Signal, ...]:  # type: ignore[override]
-        return tuple(signal for analyser in self._tools.analysers for signal in analyser.analyse(self))
+    @lazy
+    def signals(self) -> tuple[Signal, ...]:
+        return tuple([signal for analyser in self._tools.analysers for signal in analyser.analyse(self)])
 
-    @cached_property
-    def subject_spans(self) -> tuple[tuple[int, int], ...]:  # type: ignore[override]
+    @lazy
+    def subject_spans(self) -> tuple[tuple[int, int], ...]:
         return tuple(self._sensitive_spans(self.subject.text)) if self.subject else ()
 
     def _sensitive_spans(self, text: str) -> list[tuple[int, int]]:

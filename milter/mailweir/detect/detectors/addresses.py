@@ -195,8 +195,15 @@ def find(searched: SearchedText) -> None:
             _add(searched, labelled.span(1), is_sure=True)
 
 
+def _count_candidates(searched: SearchedText) -> int:
+    """Of those that begin at one place, only the first can claim it."""
+    starts = {start for shape in DETECTOR.shapes for start, _ in searched.spans(shape)}
+    labelled = (_AFTER_LABEL.match(searched.text, offset) for _, offset in searched.cues.get("located", ()))
+    return len(starts.union(each.start(1) for each in labelled if each))
+
+
 def _in_order(searched: SearchedText, *shapes: Shape) -> list[Span]:
-    return sorted([span for shape in shapes if shape in searched.present for span in searched.spans(shape)])
+    return sorted([span for shape in shapes for span in searched.spans(shape)])
 
 
 def _add_street_before(searched: SearchedText, start: int, end: int) -> None:
@@ -257,7 +264,7 @@ WITHOUT_DIGITS = Detector(
     find_without_digits,
     ["address"],
     shapes=[_WITHOUT_DIGITS],
-    most=lambda searched: len([*searched.spans(_WITHOUT_DIGITS)]),
+    most=lambda searched: len(searched.spans(_WITHOUT_DIGITS)),
 )
 DETECTOR = Detector(
     find,
@@ -277,4 +284,5 @@ DETECTOR = Detector(
     ],
     columns={"address": lambda _: _read_cell, STREET_COLUMN: lambda _: _read_street},
     most=count_numbers,
+    most_by_shapes=_count_candidates,
 )

@@ -40,11 +40,11 @@ _LAST_CENTURY = Shape(
     r"\b(?:\d\d?(?: ?[-./|] ?)\d\d?(?: ?[-./|] ?)19\d\d|(?:\d[ .]{1,3}){4}1 9 \d \d)\b",
     hint=r"[-./|] ?19\d\d\b|1 9 \d \d",
 )
-_OLD_YEAR = re.compile(r"1(?:(?<=[-./|]1)9\d\d|(?<=[-./|] 1)9\d\d| 9 \d \d)")
 _BETWEEN_FIELDS = re.compile(r"[\s,;|(]{1,8}(?:[MFW][\s,;|]{1,4})?")
 _IN_BOXES = re.compile(r"(?<![0-9] )(?:[0-3] \d[ .]+[01] \d|[01] \d[ .]+[0-3] \d)")
 _AFTER_SEX = re.compile(r"(?<=[|,;\t] [MFW] [|,;\t] )|(?<=[|,;\t][MFW][|,;\t])")
 _TIME = re.compile(r"\W+\d\d?:\d\d")
+_OLD_YEAR = re.compile(rf"1(?:(?<=[-./|]1)9\d\d|(?<=[-./|] 1)9\d\d| 9 \d \d)(?!{_TIME.pattern})")
 _ANOTHER_MATTER = re.compile(rf"(?i)[a-z]{{3}}[.!;]\s|\n\s*\n|{any_of('births.other_matters')}|\d{{4}}")
 _HEADS_A_ROW = re.compile(r"[^\t\n]*\t")
 _DAY_ZERO = datetime.date(1899, 12, 30)
@@ -107,8 +107,8 @@ def find_in_records(searched: SearchedText) -> None:
 
 def _count_labels(searched: SearchedText) -> int:
     """A label may have a date on either side, or one in each cell of its row."""
-    labels = len(searched.cues.get("dob", ()))
-    return 2 * labels + (searched.text.count("\t") if labels else 0) + len(_STAR.findall(searched.text))
+    text, labels = searched.text, searched.cues.get("dob")
+    return (2 * len(labels) + text.count("\t") if labels else 0) + (len(_STAR.findall(text)) if "*" in text else 0)
 
 
 def _count_old_years(searched: SearchedText) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from mailweir.core.phone_numbers import normalise_phone
 from mailweir.detect.checksums import compact, pass_by_chance
@@ -38,6 +39,7 @@ _LINE_NAME = rf"[ -]\(?(?i:{any_of('phones.lines')})\b"
 _MARKED = Shape(rf"\b[TFMP][:.] ?{_LOCAL}|(?m:^){_LOCAL}{_LINE_NAME}", hint=rf"\b[TFMP][:.] ?\(?\d|\d{_LINE_NAME}")
 _IS_NORTH_AMERICAN = re.compile(_NORTH_AMERICAN.replace(r"\b", ""))
 _IS_FRENCH = re.compile(r"0[1-9]([-. ]?)\d\d(?:\1\d\d){3}(?!\d)")
+_REACHES = {"phone": 40, "dial": 30, "reach": 30}  # how far from each cue a number may begin
 _DIGITS = re.compile(r"[0-9]\W{0,3}[0-9]")
 _TYPED = re.compile(r"(?<![0-9A-Za-z])\(?\+? ?\(?[0-9](?:[-./ ()*·_]{0,3}[0-9]){5,16}")
 _CELL = re.compile(r"(?!\d{3}-\d\d-\d{4}$|[3-6](?:[ -]?\d){14}|\d{4}-\d\d-\d\d$)[(+ ]{0,3}\d(?:[-./ ()]{0,3}\d){6,15}")
@@ -67,7 +69,7 @@ def find(searched: SearchedText) -> None:
             searched.add_unlabelled(
                 start, end, TypedValue("phone", MEDIUM, normalise_phone(written)), "is laid out as a phone number"
             )
-    for cue, reach in (("phone", 40), ("dial", 30), ("reach", 30)):
+    for cue, reach in _REACHES.items():
         for _, offset in searched.cues.get(cue, ()):
             _read_label(searched, offset, reach, is_noun=cue == "phone")
     for start, end in searched.spans(_MARKED):
@@ -78,9 +80,9 @@ def find(searched: SearchedText) -> None:
             )
 
 
-def _outside_series(searched: SearchedText) -> list[Span]:
+def _outside_series(searched: SearchedText) -> Sequence[Span]:
     """Among many bare numbers of one length, such as the IDs of payments, a few begin as a mobile number does."""
-    spans = list(searched.spans(_LAYOUT, numeric=True))
+    spans = searched.spans(_LAYOUT, numeric=True)
     bare = {(start, end): end - start for start, end in spans if searched.numeric[start:end].isdigit()}
     if not bare:
         return spans
@@ -98,13 +100,31 @@ def _is_plausible(written: str) -> bool:
     return shortest <= len(digits) <= 15 and not _NOT_A_PHONE.match(written) and not re.search(r" \d \d ", written)
 
 
+def _typed_after(text: str, offset: int, reach: int) -> tuple[Span, re.Match[str]] | None:
+    """The first digits after a label, and the number that they may begin."""
+    if not (digits := _DIGITS.search(text, offset, offset + reach + 8)):
+        return None
+    typed = _TYPED.search(text, max(digits.start() - 12, offset), offset + reach + 40)
+    return (digits.span(), typed) if typed and typed.start() <= offset + reach else None
+
+
+def _count_candidates(searched: SearchedText) -> int:
+    """Those that are spelt alike are one value."""
+    text = searched.numeric
+    labelled = (
+        _typed_after(text, offset, reach) for cue, reach in _REACHES.items() for _, offset in searched.cues.get(cue, ())
+    )
+    spans = [*searched.spans(_LAYOUT, numeric=True), *searched.spans(_MARKED)]
+    spans += (each[1].span() for each in labelled if each)
+    return len({text[start:end].lstrip() for start, end in spans})
+
+
 def _read_label(searched: SearchedText, offset: int, reach: int, *, is_noun: bool) -> None:
     text = searched.numeric
-    digits = _DIGITS.search(text, offset, offset + reach + 8)
-    if not (digits and searched.is_free(*digits.span())):
+    if not (found := _typed_after(text, offset, reach)):
         return
-    typed = _TYPED.search(text, max(digits.start() - 12, offset), offset + reach + 40)
-    if not typed or typed.start() > offset + reach or not searched.is_free(*typed.span()):
+    digits, typed = found
+    if not (searched.is_free(*digits) and searched.is_free(*typed.span())):
         return
     start, end = typed.end() - len(typed[0].lstrip()), typed.end()
     direct = is_noun and is_direct(text, offset, start)
@@ -132,4 +152,5 @@ DETECTOR = Detector(
     shapes=[_LAYOUT, _MARKED],
     columns={"phone": lambda _: _read_cell},
     most=count_numbers,
+    most_by_shapes=_count_candidates,
 )

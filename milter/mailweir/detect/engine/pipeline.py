@@ -51,17 +51,18 @@ class _TextSearch:
         plan.stages[0].run(searched)
         self._stages_done = 1
         self._bounds: dict[Bound, int] = {}
-        self._custom_matches = [
-            match
-            for own in setting.custom
-            if not is_routing or setting.types[own.type][0] is not Category.CONTACT
-            for match in own.find(searched)
-        ]
+        self._custom_matches: list[TextMatch] = []
+        for own in setting.custom:
+            if not is_routing or setting.types[own.type][0] is not Category.CONTACT:
+                self._custom_matches += own.find(searched)
+        self.matches = searched.matches + searched.notes + self._custom_matches
 
     def run(self, stages: int) -> None:
+        searched = self.searched
         for stage in self._plan.stages[self._stages_done : stages]:
-            stage.run(self.searched)
+            stage.run(searched)
             self._stages_done += 1
+        self.matches = searched.matches + searched.notes + self._custom_matches
 
     def advance(self, types: frozenset[str]) -> bool:
         """Run the next stage, unless nothing of these types is left to find."""
@@ -78,16 +79,12 @@ class _TextSearch:
 
     def unfound(self, types: frozenset[str]) -> int:
         """A number that the matches of these types in the remaining stages cannot exceed."""
-        most = 0
+        most, known = 0, self._bounds
         for bound in self._plan.bounds(types)[self._stages_done]:
-            if bound not in self._bounds:
-                self._bounds[bound] = bound(self.searched)
-            most += self._bounds[bound]
+            if bound not in known:
+                known[bound] = bound(self.searched)
+            most += known[bound]
         return most
-
-    @property
-    def matches(self) -> list[TextMatch]:
-        return self.searched.matches + self.searched.notes + self._custom_matches
 
     def findings(self, shift: int = 0) -> list[Finding]:
         self.run(len(self._plan.stages))
@@ -186,27 +183,25 @@ class Search:
                 found += [finding for finding in self.findings_in(part) if finding.type in types]
         return found
 
-    def may_hold(self, types: Collection[str], count: int) -> bool:
+    def may_hold(self, types: frozenset[str], count: int) -> bool:
         """False if there are surely fewer than `count` values of these types. That is mostly quick to tell.
 
         A thread repeats its signatures, so a value counts once, unless many people may have the same one.
         """
-        types = frozenset(types)
-        searches = [each for each in self._parts.values() if isinstance(each, _TextSearch)]
         while True:
-            found = (each if isinstance(each, list) else each.matches for each in self._parts.values())
-            values = {
-                id(it) if it.type in _OF_MANY else (it.type, it.value)
-                for some in found
-                for it in some
-                if it.type in types
-            }
-            if len(values) >= count:
-                return True
-            if len(values) + sum([search.unfound(types) for search in searches]) < count:
-                return False
-            for search in searches:
-                search.advance(types)
+            values: set[object] = set()
+            unfound = 0
+            for each in self._parts.values():
+                if not isinstance(each, list):
+                    unfound += each.unfound(types)
+                for it in each if isinstance(each, list) else each.matches:
+                    if it.type in types:
+                        values.add(id(it) if it.type in _OF_MANY else (it.type, it.value))
+            if len(values) >= count or len(values) + unfound < count:
+                return len(values) >= count
+            for each in self._parts.values():
+                if not isinstance(each, list):
+                    each.advance(types)
 
     def may_label(self, words: Collection[str]) -> bool:
         """False if no title, label or heading can make a finding of any of these words, given in lower case."""

@@ -8,8 +8,8 @@ from string import ascii_letters, ascii_uppercase, digits
 from typing import Any
 
 import re2
-from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from mailweir.core.literals import Literals
 from mailweir.detect.engine.folding import fold
 
 Span = tuple[int, int]
@@ -58,15 +58,14 @@ class Vocabulary:
                 for spelling in _spellings(phrase):
                     owners.setdefault(spelling, {})[cue] = None
         self._owners = [(tuple(names), not spelling.startswith(b" ")) for spelling, names in owners.items()]
-        # A DFA is faster in a loop, but between the other steps of a scan it drops out of the processor's cache.
-        self._automaton = BytesAhoCorasick(list(owners), implementation=Implementation.ContiguousNFA)
+        self._literals = Literals(list(owners))
 
     def find(self, data: bytes | bytearray) -> dict[str, list[Span]]:
         """The spans of each cue, in order. A phrase inside a longer one does not count."""
         spaced = b" " + data.translate(_LETTERS) + b" "
         longest: list[tuple[int, int, int]] = []
         starts, last_end = [-1], 0
-        for index, start, end in self._automaton.find_matches_as_indexes(spaced, overlapping=True):
+        for end, start, index in self._literals.find(spaced):
             if start > starts[-1] and end == last_end:
                 continue
             while starts[-1] >= start:
@@ -103,8 +102,8 @@ class Shape:
     def _compiled(self) -> Any:
         return re2.compile(self.pattern, _options())
 
-    def spans(self, data: bytes) -> Iterator[Span]:
-        return map(_SPAN, self._compiled.finditer(data))
+    def spans(self, data: bytes) -> list[Span]:
+        return list(map(_SPAN, self._compiled.finditer(data)))
 
 
 def near_digits(data: bytes, classes: bytes) -> bytes:

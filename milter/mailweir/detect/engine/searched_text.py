@@ -36,7 +36,7 @@ class TextMatch(NamedTuple):
 
 CellReader = Callable[[str], TypedValue | None]
 Chooser = Callable[[Sequence[str]], CellReader | None]  # from a column's first cells to the reader of each cell
-Bound = Callable[["SearchedText"], int]  # of the text and its cues alone, so that it holds in every stage
+Bound = Callable[["SearchedText"], int]  # it reads no matches, so that it holds in every stage
 
 LOW, MEDIUM, HIGH = Confidence.LOW, Confidence.MEDIUM, Confidence.HIGH
 
@@ -56,7 +56,8 @@ LOOK_ALIKE = Shape(r"\b(?:[0-9]+[OoIl]+|[OoIl]+[0-9])[0-9OoIl]*\b|[0-9]\W{1,3}[O
 
 # Words that may stand between a label and its value.
 FILLER = any_of("common.filler")
-_ONLY_DIGITS = bytes(code if code == ord("9") else ord(" ") for code in range(256))
+_DIGIT = ord("9")
+_NUMBER = re.compile(rb"9[-9./:]*+")  # in text made by `as_classes`
 _DIRECT = re.compile(rf"(?:\([A-Za-z .]{{1,20}}\)|[\W_]|(?:{FILLER})(?![a-z]))*+", re.IGNORECASE)
 _ABBREVIATIONS = plain_words("references.abbreviations")
 _SHORTENED = re.compile(rf"(?i)\b({any_of('references.abbreviations')})\.")
@@ -80,9 +81,7 @@ def is_direct(text: str, start: int, end: int) -> bool:
     return _DIRECT.fullmatch(text, start, end) is not None
 
 
-def _without(data: bytes, spans: Sequence[Span]) -> bytes | bytearray:
-    if not spans:
-        return data
+def _without(data: bytes, spans: Sequence[Span]) -> bytearray:
     rest = bytearray(data)
     for start, end in spans:
         rest[start:end] = bytes(end - start)
@@ -95,8 +94,8 @@ def _no_bound(searched: "SearchedText") -> int:
 
 def count_numbers(searched: "SearchedText") -> int:
     """The bound of the detectors whose every match takes a number, such as 12, 04/17/1983 or 555-0134."""
-    numbers = (b" " + searched.classes).translate(_ONLY_DIGITS, b"-./:")
-    return numbers.count(b" 9") + 2 * numbers.count(b"9" * 12)  # a long one may be several
+    numbers = _NUMBER.findall(searched.classes)
+    return len(numbers) + 2 * b" ".join(numbers).translate(None, b"-./:").count(b"9" * 12)  # a long one may be several
 
 
 class Detector(NamedTuple):
@@ -110,6 +109,8 @@ class Detector(NamedTuple):
     always: bool = False  # runs also where none of its cues and shapes occurs
     # Quickly, a number that its matches cannot exceed. Detectors with the same function share that number.
     most: Bound = _no_bound
+    # A closer and costlier one. For its sake the stage before looks for this detector's shapes.
+    most_by_shapes: Bound | None = None
 
 
 class SearchedText:
@@ -119,6 +120,7 @@ class SearchedText:
         self.is_sheet = is_sheet
         self._vocabulary = vocabulary
         self.present: set[Shape] = set()
+        self._spans: dict[tuple[Shape, bool], list[Span]] = {}
         self.matches: list[TextMatch] = []
         self.notes: list[TextMatch] = []  # matches that may overlap others
         self.references: set[int] = set()  # where cells start that stand under a heading such as "Order no."
@@ -134,15 +136,17 @@ class SearchedText:
         """Search `text` from now on, which has the offsets of the folded text."""
         self.text = self.numeric = text  # `numeric` has digits for the letters that look like them
         self._data = self._numeric_data = as_bytes(text)
-        self.classes = as_classes(text)
-        self._around_digits = self._numeric_around_digits = near_digits(self._data, self.classes)
         self._claimed = bytearray(len(text))
         self.cues: dict[str, list[Span]] = {}
-        if self._vocabulary:
-            self.cues = self._vocabulary.find(_without(self._data, headings))
-            add_cues_in_names(self.cues, text, _without(self.classes, headings), self._vocabulary)
+        self.classes = self._around_digits = self._numeric_around_digits = b""
+        if vocabulary := self._vocabulary:  # a routing header has no labels, and is searched in one pass
+            self.classes = classes = as_classes(text)
+            if _DIGIT in classes:
+                self._around_digits = self._numeric_around_digits = near_digits(self._data, classes)
+            self.cues = vocabulary.find(_without(self._data, headings) if headings else self._data)
+            add_cues_in_names(self.cues, text, _without(classes, headings) if headings else classes, vocabulary)
             if self.is_sheet:
-                add_cues_in_cells(self.cues, text, self._vocabulary)
+                add_cues_in_cells(self.cues, text, vocabulary)
         if headings:
             self.cues[HEADING] = list(headings)
 
@@ -157,8 +161,12 @@ class SearchedText:
             found |= shapes.present(self._numeric_data, self._numeric_around_digits)
         self.present |= found
 
-    def spans(self, shape: Shape, *, numeric: bool = False) -> Iterable[Span]:
-        return shape.spans(self._numeric_data if numeric else self._data) if shape in self.present else ()
+    def spans(self, shape: Shape, *, numeric: bool = False) -> Sequence[Span]:
+        if shape not in self.present:
+            return ()
+        if (shape, numeric) not in self._spans:
+            self._spans[shape, numeric] = shape.spans(self._numeric_data if numeric else self._data)
+        return self._spans[shape, numeric]
 
     def is_free(self, start: int, end: int) -> bool:
         return self._claimed.find(1, start, end) < 0

@@ -42,9 +42,8 @@ _FOR_PROSE = (
         titled.DETECTOR,
         specimens.DETECTOR,
     ),
+    (births.DETECTOR, internet.IPS),
     (
-        births.DETECTOR,
-        internet.IPS,
         money.DETECTOR,
         money.PAY,
         phones.DETECTOR,
@@ -63,16 +62,22 @@ class Stage:
     def __init__(self, detectors: Sequence[Detector], shapes: ShapeSet) -> None:
         self.detectors = detectors
         self._shapes = shapes
-        self._finders = [
-            (it.find, it.always, frozenset[str | Shape]((*it.cues, *it.shapes)).isdisjoint) for it in detectors
-        ]
+        # Sets of detectors are integers, with bit n for detector n.
+        self._always = sum(it.always << place for place, it in enumerate(detectors))
+        self._called_by: dict[object, int] = {}
+        for place, it in enumerate(detectors):
+            for trigger in (*it.cues, *it.shapes):
+                self._called_by[trigger] = self._called_by.get(trigger, 0) | 1 << place
+        self._finders = cache(lambda chosen: [it.find for place, it in enumerate(detectors) if chosen >> place & 1])
 
     def run(self, searched: SearchedText) -> None:
         searched.look_for(self._shapes)
-        triggers = (*searched.cues, *searched.present)
-        for find, always, has_none_of in self._finders:
-            if always or not has_none_of(triggers):
-                find(searched)
+        chosen, called_by = self._always, self._called_by
+        for trigger in (*searched.cues, *searched.present):
+            if trigger in called_by:
+                chosen |= called_by[trigger]
+        for find in self._finders(chosen):
+            find(searched)
 
 
 class Plan:
@@ -81,20 +86,28 @@ class Plan:
         cues: list[Mapping[str, Iterable[str]]] = [SHARED_CUES, zones.CUES, *(detector.cues for detector in detectors)]
         self.vocabulary = Vocabulary(item for some in cues for item in some.items()) if is_prose else None
         self.columns = _columns(detectors)
-        self.stages: list[Stage] = []
-        # One pass over the whole text costs the same for few shapes as for all, so the first stage makes it.
-        anywhere = [shape for detector in detectors for shape in detector.shapes if shape.group == ANYWHERE]
-        for stage in stages:
-            shapes = [shape for detector in stage for shape in detector.shapes if shape.group != ANYWHERE]
-            if not self.stages:
-                shapes += anywhere + [LOOK_ALIKE] * is_prose
-            self.stages.append(Stage(stage, ShapeSet(shapes, in_one_pass=not is_prose)))
+        shapes: list[list[Shape]] = [[LOOK_ALIKE] * is_prose, *([] for _ in stages[1:])]
+        for number, stage in enumerate(stages):
+            for it in stage:
+                for shape in it.shapes:
+                    # A pass over the whole text costs the same for few shapes as for all, so it is made once.
+                    shapes[0 if shape.group == ANYWHERE else number - bool(it.most_by_shapes)].append(shape)
+        self.stages = [
+            Stage(stage, ShapeSet(own, in_one_pass=not is_prose)) for stage, own in zip(stages, shapes, strict=True)
+        ]
         self.bounds = lru_cache(256)(self._bounds)
 
     def _bounds(self, types: frozenset[str]) -> list[frozenset[Bound]]:
         """Of what is left to find of these types, after each number of stages."""
         wanted = [[it for it in stage.detectors if not types.isdisjoint(it.types)] for stage in self.stages]
-        return [frozenset(it.most for later in wanted[done:] for it in later) for done in range(len(wanted) + 1)]
+        return [
+            frozenset(
+                it.most_by_shapes if it.most_by_shapes and number == done else it.most
+                for number in range(done, len(wanted))
+                for it in wanted[number]
+            )
+            for done in range(len(wanted) + 1)
+        ]
 
 
 def _columns(detectors: Iterable[Detector]) -> dict[str, Chooser]:

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ahocorasick_rs import AhoCorasick, Implementation
-
 from mailweir.core.content import Layout, PartRole, Status
 from mailweir.core.limits import MIB
+from mailweir.core.literals import Literals
 from mailweir.extract import files
 from mailweir.extract.mime.transfer import decode_base64, decode_uuencode
 from mailweir.extract.reading import File, Reading, below, password_needed
@@ -36,7 +35,7 @@ _XML_CHARSET = re.compile(rb"""<\?xml [^>]{0,50}?encoding=["'](?!(?i:utf))([\w-]
 _BINHEX = "(This file must be converted with BinHex"
 # One pass for all of these spares ordinary text every other search.
 _HINTS = ("begin", "-----BEGIN ", _BINHEX, *_BASE64_HINTS, *formats.HINTS)
-_HINT_SEARCH = AhoCorasick(_HINTS, implementation=Implementation.DFA)
+_HINT_SEARCH = Literals([hint.encode() for hint in _HINTS], only_first=True)
 _PIECE = 8 * MIB
 _ENCODED_FILE_START = re.compile("|".join([_BEGIN_LINE.pattern, *_BASE64_HINTS]).encode())
 # A line end that is not inside a flowed paragraph, and one that is not inside an encoded file either.
@@ -78,9 +77,7 @@ def _is_structured(sample: str, declared_type: str, delimiter: str) -> bool:
 
 def _hints(text: str) -> list[str]:
     """Those that occur, in the order in which they first do."""
-    if len(text) < MIB:
-        return _HINT_SEARCH.find_matches_as_strings(text)
-    return sorted(filter(text.__contains__, _HINTS), key=text.find)
+    return [_HINTS[index] for _, _, index in _HINT_SEARCH.find(text.encode("latin-1", "replace"))]
 
 
 def pieces(data: bytes | memoryview, charset: str) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import starmap
 from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, model_validator
@@ -95,10 +96,14 @@ class Finds(Counting):
         return not DETAILS.isdisjoint((*self.type, *self.beside))
 
     def is_ruled_out(self, evidence: Evidence) -> bool:
+        return not all(starmap(evidence.may_hold, self._least))
+
+    @cached_property
+    def _least(self) -> list[tuple[frozenset[str], int]]:
         # A detail serves one value, though that may be of several types.
-        if self.beside and not evidence.may_hold(self.beside, -(-self.at_least // max(len(self.type), 1))):
-            return True
-        return bool(self.type) and not evidence.may_hold(self.type, self.at_least)
+        details = -(-self.at_least // max(len(self.type), 1))
+        least = (self.beside, details), (self.type, self.at_least)
+        return [(frozenset(types), count) for types, count in least if types]
 
     @property
     def parties(self) -> Sequence[str]:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+from mailweir.core.literals import Literals
 
 SURE, HINT, WEAK, RELATIVE, MINOR = "sure", "hints", "weak", "relatives", "minor"
 HEADING, TITLE, FIELD = "headings", "titles", "fields"
@@ -67,14 +67,12 @@ class Vocabulary:
             ]
             for pattern, names in lists.items()
         ]
-        # A DFA is quicker in a loop, but so large that it leaves the processor's cache between messages.
-        automaton = BytesAhoCorasick(list(map(str.encode, lists)), implementation=Implementation.ContiguousNFA)
-        self._search = automaton.find_matches_as_indexes
+        self._literals = Literals(list(map(str.encode, lists)))
 
     def find(self, folded: bytes) -> dict[str, list[Cue]]:
         """For each topic or kind of document, its cues in the order in which they end."""
         found: dict[str, list[Cue]] = {}
-        for index, start, end in self._search(b" %b " % folded, True):
+        for end, start, index in self._literals.find(b" %b " % folded):
             for name, kind, word, before, after in self._meanings[index]:
                 found.setdefault(name, []).append(Cue(start - before, end - after, kind, word))
         return found
