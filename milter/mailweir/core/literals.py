@@ -20,7 +20,7 @@ class Literals:
         self._of_thread = _Workspace(self._database)
 
     def find(self, data: bytes) -> list[Occurrence]:
-        """Every occurrence or each one's first, overlapping ones too, ordered by their ends and then by their starts."""
+        """Every occurrence or each one's first, overlapping ones too, by their ends and then their starts."""
         found: list[Occurrence] = []
         self._database.scan(data, self._note, 0, found, self._of_thread.scratch)
         found.sort()
