@@ -100,6 +100,35 @@ def test_an_ordinary_word_that_is_someones_name_is_masked_in_the_subject(body):
         assert verdict.subject == "****** again"
 
 
+@pytest.mark.parametrize(
+    "subject, body, masked",
+    [
+        ("Back at 195 Broadway", "Our address is 195 Broadway.", "Back at ******"),
+        ("Party 2019-03-07", "She was born on 7 March 2019.", "Party ******"),
+        ("HelenOkafor again", "I met Helen Okafor.", "****** again"),
+        ("for priyanka", "Dear priyanka,\nthanks.", "for ******"),
+    ],
+)
+def test_a_detail_that_only_the_body_gives_away_is_masked_in_the_subject(subject, body, masked):
+    with Scanner(domains=["corp.example"]) as scanner:
+        assert scanner.scan(f"To: bo@corp.example\nSubject: {subject}\n\n{body}\n".encode()).subject == masked
+
+
+def test_a_subject_that_a_quoted_header_repeats_does_not_start_the_search_for_names():
+    raw = b"To: bo@corp.example\nSubject: Re: Zentrix deal\n\nYes.\n\n> From: Helen Okafor\n> Subject: Zentrix deal\n"
+    with Scanner(domains=["corp.example"]) as scanner:
+        verdict = scanner.scan(raw)
+    assert verdict.subject == "Re: Zentrix deal"
+    assert "findings" not in vars(verdict.evidence)
+
+
+def test_mail_that_no_rule_is_about_is_not_searched():
+    with Scanner(domains=["corp.example"]) as scanner:
+        verdict = scanner.scan(b"From: ann@corp.example\nTo: bo@corp.example\n\nSSN 536-21-4478\n")
+    assert verdict.action == "pass" and "_search" not in vars(verdict.evidence)
+    assert [finding.type for finding in verdict.findings] == ["us_ssn"]
+
+
 def test_a_sensitive_subject_or_file_name_is_masked():
     raw = (
         b'Subject: Chemotherapy results\nContent-Disposition: attachment; filename="HIV test result.txt"\n\nSee you.\n'

@@ -68,9 +68,12 @@ class Evidence:
         """False only if there are fewer than `count` values of these types. Each anonymous one, such as pay, counts."""
         return True
 
-    def may_label(self, words: Collection[str]) -> bool:
-        """False only if no title, label or heading makes a finding of any of these words, given in lower case."""
-        return True
+    def possible_values(self, words: Collection[str], numbers: Collection[str]) -> Sequence[str]:
+        """Among them is every identifier's, and that of every other finding with any of these words or numbers.
+
+        Words are folded and in lower case. A piece of a word or a number will do.
+        """
+        return [finding.value for finding in self.findings]
 
 
 class Analyser(Protocol):

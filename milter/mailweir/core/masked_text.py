@@ -26,11 +26,14 @@ def hidden_spans(spans: Iterable[tuple[int, int]]) -> list[Span]:
 
 
 def known_values(findings: Iterable[Finding], within: str | None = None) -> set[str]:
-    """The found values without their punctuation, to know them again where no label gives them away.
+    return recognisable(map(_VALUE, findings), within)
+
+
+def recognisable(values: Iterable[str], within: str | None = None) -> set[str]:
+    """The values without their punctuation, to know them again where no label gives them away.
 
     Given the text that is to be masked, most values are ruled out by their last two characters.
     """
-    values: Iterable[str] = map(_VALUE, findings)
     text = squeezed(within or "")
     if within is not None:
         values = [value for value in values if not (end := value[-2:]).isalnum() or end.casefold() in text]

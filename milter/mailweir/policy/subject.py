@@ -2,17 +2,20 @@
 
 import re
 
-from mailweir.core.content import Part
 from mailweir.core.evidence import Evidence
-from mailweir.core.masked_text import hidden_spans, known_values, mask_values, spans_of
+from mailweir.core.masked_text import hidden_spans, known_values, mask_values, recognisable, spans_of
 from mailweir.core.masking import HIDDEN, mask_numbers
 from mailweir.core.predictions import ConflictSource
 from mailweir.core.signals import LIKELY
 from mailweir.detect.detectors.names import flags_of, may_be_name
+from mailweir.detect.engine.folding import fold
 
 SHOWN_LENGTH = 200
 _FEWEST_DIGITS = 5
+_HAS_NUMBER = re.compile(rf"(?:\D*+\d){{{_FEWEST_DIGITS}}}")
+_START_OF_NAME = 4
 _DATE_OR_TIME = re.compile(r"(?<![\d/.-])(?:\d\d?([/.-])\d\d?\1(?:20)?\d\d|20\d\d-\d\d-\d\d|\d\d?:\d\d)(?![/.-]?\d)")
+_END_OF_NUMBER = re.compile(r"\d{1,3}(?!\d)")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -25,19 +28,19 @@ def masked_subject(evidence: Evidence) -> str:
     told = [(each.start, each.end) for each in evidence.signals if each.part is part and each.probability >= LIKELY]
     text = part.text[: SHOWN_LENGTH * 5]  # with room to spare, so that no half of a value is left at the edge
     spans = spans_of(evidence.findings_in(part)) + hidden_spans([*told, *evidence.subject_spans])
-    left = mask_values(text, spans, ())
-    has_number = sum(map(str.isdigit, _DATE_OR_TIME.sub("", left))) >= _FEWEST_DIGITS
-    repeated = evidence.findings if has_number or _repeats_a_name(left, evidence, part) else evidence.identifiers
-    masked = mask_values(text, spans, known_values(repeated, text)) if repeated else left
+    masked = mask_values(text, spans, ()) if spans else text
+    has_number = _HAS_NUMBER.match(masked) and _HAS_NUMBER.match(_DATE_OR_TIME.sub("", masked))
+    if has_number or ((possible := _possible_repeats(text, evidence)) and mask_values(text, spans, possible) != masked):
+        masked = mask_values(text, spans, known_values(evidence.findings, text))
     return " ".join((_without_doubts(masked, evidence) if has_number else masked).split())[:SHOWN_LENGTH]
 
 
-def _repeats_a_name(subject: str, evidence: Evidence, own: Part) -> bool:
-    """A name may be known as one only elsewhere. After a title or under a heading, any word may be one."""
-    words = _WORD.findall(subject.lower())
-    names = [word.title() for word in words if may_be_name(flags_of(word.title()))]
-    others = [part.text for part in evidence.parts if part is not own]
-    return any(name in text or name.upper() in text for name in names for text in others) or evidence.may_label(words)
+def _possible_repeats(subject: str, evidence: Evidence) -> set[str]:
+    """A value may be known as one only elsewhere. Pieces are looked for, since it may be spelt otherwise there."""
+    plain = fold(subject).text.lower()
+    names = {word[:_START_OF_NAME] for word in _WORD.findall(plain) if may_be_name(flags_of(word))}
+    values = evidence.possible_values(names, _END_OF_NUMBER.findall(plain))
+    return recognisable(values, subject) if values else set()
 
 
 def _without_doubts(subject: str, evidence: Evidence) -> str:

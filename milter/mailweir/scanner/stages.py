@@ -76,8 +76,8 @@ class StagedEvidence(Evidence):
     def may_hold(self, types: frozenset[str], count: int) -> bool:
         return self._search.may_hold(types, count) if self._search else True
 
-    def may_label(self, words: Collection[str]) -> bool:
-        return self._search.may_label(words) if self._search else True
+    def possible_values(self, words: Collection[str], numbers: Collection[str]) -> Sequence[str]:
+        return self._search.possible_values(words, numbers) if self._search else super().possible_values(words, numbers)
 
     @lazy
     def predictions(self) -> Mapping[str, Prediction]:

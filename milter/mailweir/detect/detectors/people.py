@@ -1,7 +1,7 @@
 """Names of people: after a title or a label, or as capitalised words that the name lists know."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mailweir.detect.detectors.lexicon import FAMILY, FIRM, GIVEN, WORD
 from mailweir.detect.detectors.names import (
@@ -13,17 +13,20 @@ from mailweir.detect.detectors.names import (
     PARTICLES,
     RUN,
     WORDS,
+    Name,
     flags_of,
     may_be_name,
     normalise,
 )
 from mailweir.detect.engine.language import plain_words
+from mailweir.detect.engine.search import Span, as_bytes
 from mailweir.detect.engine.searched_text import HIGH, LOW, MEDIUM, CellReader, Detector, SearchedText, TypedValue
 from mailweir.languages.words import words
 
 GIVEN_COLUMN, FAMILY_COLUMN = "given name", "family name"
 
 
+_BEFORE_NAMES = ("title", "introduction", "name", GIVEN_COLUMN, FAMILY_COLUMN)
 _TITLE_WORDS = frozenset(plain_words("people.titles", "people.after_titles"))
 _DOUBTFUL_TITLES = frozenset(plain_words("people.doubtful_titles"))
 
@@ -37,11 +40,11 @@ _CELL = re.compile(r"[^\W\d_][^\d@:/()]{1,60}")
 
 
 def find(searched: SearchedText) -> None:
-    text, cues = searched.text, searched.cues
-    for cue in filter(cues.__contains__, ("title", "introduction", "name", GIVEN_COLUMN, FAMILY_COLUMN)):
-        for start, end in cues[cue]:
-            _read_after_cue(searched, cue, start, end)
-    names_in = GERMAN_NAMES if len(cues.get("german", ())) > 1 else NAMES
+    text = searched.text
+    for label, (start, end) in _after_labels(searched):
+        if searched.is_free(*label):
+            searched.add(start, end, "person", HIGH, normalise(text[start:end]), ("follows a title or label",))
+    names_in = _names_for(searched)
     doubtful = []
     for offset, stop in map(re.Match.span, RUN.finditer(searched.classes)):
         for start, end, confidence, value, is_guess in names_in[text[offset:stop]]:
@@ -58,13 +61,41 @@ def find(searched: SearchedText) -> None:
                 searched.add(start, end, "person", MEDIUM, value, ("is part of a name in this text",))
 
 
-def _read_after_cue(searched: SearchedText, cue: str, start: int, end: int) -> None:
-    text = searched.text
+def possible_names(searched: SearchedText, words: Iterable[str]) -> list[str]:
+    """All that `find` could give after a label or with one of these lower-case words, without reading other lines."""
+    text, lines = searched.text, set[Span]()
+    lower = as_bytes(text).lower()
+    for word in map(as_bytes, words):
+        end = 0
+        while (start := lower.find(word, end)) >= 0:
+            end = text.find("\n", start) + 1 or len(text)
+            lines.add((text.rfind("\n", 0, start) + 1, end))
+    names_in = _names_for(searched)
+    runs = {text[slice(*run.span())] for line in lines for run in RUN.finditer(searched.classes, *line)}
+    names = [value for run in runs for _, _, confidence, value, _ in names_in[run] if confidence is not LOW]
+    return names + [normalise(text[start:end]) for _, (start, end) in _after_labels(searched)]
+
+
+def _names_for(searched: SearchedText) -> Mapping[str, Sequence[Name]]:
+    return GERMAN_NAMES if len(searched.cues.get("german", ())) > 1 else NAMES
+
+
+def _after_labels(searched: SearchedText) -> list[tuple[Span, Span]]:
+    """Each title or label that has a name after it, and that name."""
+    return [
+        (label, name)
+        for cue in _BEFORE_NAMES
+        for label in searched.cues.get(cue, ())
+        if (name := _name_after(searched.text, cue, *label))
+    ]
+
+
+def _name_after(text: str, cue: str, start: int, end: int) -> Span | None:
     if not (name := _AFTER_CUE.match(text, end)) or not name[1]:
-        return
+        return None
     is_title = cue == "title"
     if not is_title and ("." in name[1] or (cue != "introduction" and name[1].strip(" ") not in (":", "\t"))):
-        return
+        return None
     # "MS" and "HR" are mostly not titles, and "Dr" at the end of a line ends a street.
     is_sure = is_title and text[start:end] not in _DOUBTFUL_TITLES and ("\n" not in name[1] or end - start > 3)
     stop = name.end() if is_sure and name[2][1:] == "." else 0
@@ -81,9 +112,7 @@ def _read_after_cue(searched: SearchedText, cue: str, start: int, end: int) -> N
         if not fits or word[0].lower() in _TITLE_WORDS:
             break
         stop = word.end()
-    if stop and searched.is_free(start, end):
-        value = normalise(text[name.start(2) : stop])
-        searched.add(name.start(2), stop, "person", HIGH, value, ("follows a title or label",))
+    return (name.start(2), stop) if stop else None
 
 
 def _names_a_thing(text: str, start: int) -> bool:

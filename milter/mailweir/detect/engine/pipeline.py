@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from mailweir.core.content import Layout, Part, PartRole, Status
 from mailweir.core.errors import ConfigError
+from mailweir.core.evidence import DETAILS
 from mailweir.core.findings import Category, CustomDetector, Finding, Zone
 from mailweir.core.garbage_collection import garbage_collection_paused
 from mailweir.core.masking import Mask, mask_number
 from mailweir.detect.catalogue import CATALOGUE, Trait, types_with
-from mailweir.detect.detectors import sensitive_details
+from mailweir.detect.detectors import people, sensitive_details
 from mailweir.detect.detectors.custom import Custom, check_custom
 from mailweir.detect.detectors.known import KnownValues
-from mailweir.detect.detectors.people import FAMILY_COLUMN, GIVEN_COLUMN
 from mailweir.detect.detectors.titled import cues_of_title
 from mailweir.detect.engine import zones
 from mailweir.detect.engine.folding import fold
@@ -24,8 +24,9 @@ from mailweir.detect.tables.columns import read_tables
 
 WINDOW, _OVERLAP = 250_000, 4000
 _OF_MANY = types_with(Trait.ANONYMOUS)
-_LABELS, _LABEL_REACH = ("title", "name", GIVEN_COLUMN, FAMILY_COLUMN, sensitive_details.CUE), 60
-_START, _TYPE = attrgetter("start"), attrgetter("type")
+_FREE_TEXT = frozenset({sensitive_details.TYPE})
+_WITH_NUMBERS = DETAILS - {"person"}
+_START, _TYPE, _VALUE = attrgetter("start"), attrgetter("type"), attrgetter("value")
 
 
 class _Setting(NamedTuple):
@@ -70,6 +71,10 @@ class _TextSearch:
             return False
         self.run(self._stages_done + 1)
         return True
+
+    def finish(self, types: frozenset[str]) -> None:
+        while self.advance(types):
+            pass
 
     def may_have(self, types: frozenset[str]) -> bool:
         while types.isdisjoint(map(_TYPE, self.matches)):
@@ -203,15 +208,20 @@ class Search:
                 if not isinstance(each, list):
                     each.advance(types)
 
-    def may_label(self, words: Collection[str]) -> bool:
-        """False if no title, label or heading can make a finding of any of these words, given in lower case."""
-        labelled: list[str] = []
-        for each in self._parts.values():
-            labelled += (it.value for it in (each if isinstance(each, list) else each.matches) if it.type != "email")
-            if isinstance(each, _TextSearch):
-                text, cues = each.searched.text, each.searched.cues
-                labelled += (text[end : end + _LABEL_REACH] for cue in _LABELS for _, end in cues.get(cue, ()))
-        return bool(labelled) and any(map(" ".join(labelled).lower().__contains__, (fold(it).text for it in words)))
+    def possible_values(self, words: Collection[str], numbers: Collection[str]) -> list[str]:
+        """Among them is every identifier's, and that of every other finding with any of these words or numbers."""
+        values: list[str] = []
+        for part, search in self._parts.items():
+            names: list[str] = []
+            if isinstance(search, _TextSearch) and part.role is not PartRole.ROUTING:
+                if any(map(search.searched.numeric.__contains__, numbers)):
+                    search.finish(_WITH_NUMBERS)
+                search.finish(_FREE_TEXT)
+                names = people.possible_names(search.searched, words)
+            found = search if isinstance(search, list) else search.matches
+            names += [it.value for it in found if it.type == "person"]
+            values += [*map(_VALUE, found), *names, *" ".join(names).split()]  # a part of a name may stand for it
+        return values
 
     def findings_in(self, part: Part) -> list[Finding]:
         found = self._parts.get(part, [])
