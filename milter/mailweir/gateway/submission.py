@@ -1,6 +1,6 @@
 """A message as a door hands it to the gateway."""
 
-import secrets
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -30,9 +30,12 @@ class Client(NamedTuple):
     queue_id: str = ""  # by which the milter's mail server knows this attempt
 
 
+# No run of digits, which another filter could take for an account number.
+_PAIRS = [f"{'abcdefghjkmnpqrstuvwxyz'[byte % 23]}{byte // 23 % 8 + 2}" for byte in range(256)]
+
+
 def new_reference() -> str:
-    # No run of digits, which another filter could take for an account number.
-    return "".join(f"{'abcdefghjkmnpqrstuvwxyz'[byte % 23]}{byte // 23 % 8 + 2}" for byte in secrets.token_bytes(8))
+    return "".join(map(_PAIRS.__getitem__, os.urandom(8)))
 
 
 @dataclass(slots=True)

@@ -74,39 +74,39 @@ class Decisions:
             events.lock(connection, reference)
         standing = set(connection.scalars(select(holds.c.id).where(holds.c.id.in_(stopped))))
         evolving = standing | queued  # these may have events from elsewhere
-        rows, index, happened = [], [], []
+        arrivals = [arrival(record, record["reference"] in standing) for record in records]
+        both = zip(records, arrivals, strict=True)
+        events.append(connection, [events.row_of(it, record.get("teams", "")) for record, own in both for it in own])
+        logged, histories = events.logged_rows(connection, evolving), events.histories(connection, evolving)
+        rows, index = [], []
         counts: Counter[tallies.Key] = Counter()
-        listed: set[str] = set()
-        for number, record in zip(times, records, strict=True):
+        listed = set(logged)
+        for number, record, history in zip(times, records, arrivals, strict=True):
             reference, teams = record["reference"], record.get("teams", "")
             self._file_attached(connection, record)
-            history = arrival(record, reference in standing)
-            happened += [events.row_of(event, teams) for event in history]
             if record["reply"].startswith("4") and reference not in standing:
                 record["will_return"] = True
             found_by = terms_of(record)
             record.pop("masked_words", None)
             # A retry that joined a hold is the same message.
-            if reference in evolving and (reference in listed or events.logged_row(connection, reference)):
+            if reference in evolving and reference in listed:
                 continue
             listed.add(reference)
             while number in taken:
                 number += 1
             taken.add(number)
-            outcomes = set() if reference in evolving else events.outcomes(history)
+            outcomes = events.outcomes(histories[reference] if reference in evolving else history)
             rows.append({"id": number, "record": record, "teams": teams, "outcomes": " ".join(outcomes)})
             index += [(number, term) for term in (*found_by, *map(terms.outcome, outcomes))]
             counts.update(tallies.keys(record, [tallies.MATCHED, *outcomes]))
             if reference in standing or record["action"] == "block" or record["reply"].startswith("2"):
                 for address in record.get("notify", ()):
                     notices.record(connection, notices.Kind.ALERT, address, None, {"reference": reference})
-        events.append(connection, happened)
         if rows:
             connection.execute(insert_into(decisions), rows)
             insert_terms(connection, index)
-        for reference in evolving:
-            if logged := events.logged_row(connection, reference):
-                counts.update(events.recount(connection, logged))
+        for reference, row in logged.items():
+            counts.update(events.recount(connection, row, histories[reference]))
         tallies.add(connection, counts)
 
     def _file_attached(self, connection: Connection, record: LogEntry) -> None:

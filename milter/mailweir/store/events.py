@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, exists, func, select, update
 
 from mailweir.store import tallies, terms
 from mailweir.store.database import Database
@@ -22,6 +22,13 @@ _CURSOR_LOCK = 0x6576656E7473  # "events"
 # Outcomes of a whole message, beside the present state of each recipient.
 WAS_HELD = "was_held"
 OVERRIDDEN = "overridden"  # released through its sender's link
+
+# Every hold needs these, and building a statement costs more than running it.
+_TEAMS = select(func.max(events.c.teams)).where(events.c.reference == bindparam("reference"))
+_HISTORIES = select(events).where(events.c.reference.in_(bindparam("references"))).order_by(events.c.id)
+_LOGGED = select(decisions).where(
+    decisions.c.id.in_(select(decision_terms.c.decision_id).where(decision_terms.c.term.in_(bindparam("terms"))))
+)
 
 
 class Kind(StrEnum):
@@ -101,7 +108,7 @@ def record(connection: Connection, first: Event, *more: Event, teams: str = "") 
     teams = teams or teams_of(connection, first.reference)
     append(connection, [row_of(event, teams) for event in (first, *more)])
     if logged := logged_row(connection, first.reference):
-        tallies.add(connection, recount(connection, logged))
+        tallies.add(connection, recount(connection, logged, histories(connection, [first.reference])[first.reference]))
 
 
 def lock(connection: Connection, reference: str) -> None:
@@ -111,19 +118,22 @@ def lock(connection: Connection, reference: str) -> None:
 
 
 def teams_of(connection: Connection, reference: str) -> str:
-    return connection.scalar(select(func.max(events.c.teams)).where(events.c.reference == reference)) or ""
+    return connection.scalar(_TEAMS, {"reference": reference}) or ""
 
 
 def logged_row(connection: Connection, reference: str) -> Row[Any] | None:
-    numbers = select(decision_terms.c.decision_id).where(decision_terms.c.term == terms.whole(reference))
-    rows = connection.execute(select(decisions).where(decisions.c.id.in_(numbers))).all()
-    return next((row for row in rows if row.record["reference"] == reference), None)  # a Message-ID can look like it
+    return logged_rows(connection, [reference]).get(reference)
 
 
-def recount(connection: Connection, logged: Row[Any]) -> Counter[tallies.Key]:
+def logged_rows(connection: Connection, references: Collection[str]) -> dict[str, Row[Any]]:
+    rows = connection.execute(_LOGGED, {"terms": list(map(terms.whole, references))}).all() if references else []
+    # A Message-ID can look like a reference.
+    return {row.record["reference"]: row for row in reversed(rows) if row.record["reference"] in references}
+
+
+def recount(connection: Connection, logged: Row[Any], history: Sequence[Event]) -> Counter[tallies.Key]:
     """Index a row of the log by its present outcomes. The caller adds the returned changes to the counts."""
-    reference = logged.record["reference"]
-    before, now = set(logged.outcomes.split()), outcomes(histories(connection, [reference])[reference])
+    before, now = set(logged.outcomes.split()), outcomes(history)
     if before != now:
         gone = decision_terms.c.term.in_([terms.outcome(name) for name in before - now])
         connection.execute(delete(decision_terms).where(decision_terms.c.decision_id == logged.id, gone))
@@ -137,7 +147,8 @@ def recount(connection: Connection, logged: Row[Any]) -> Counter[tallies.Key]:
 
 def histories(connection: Connection, references: Collection[str]) -> defaultdict[str, list[Event]]:
     found: defaultdict[str, list[Event]] = defaultdict(list)
-    for event in sorted(_read(connection, events.c.reference.in_(references)), key=lambda e: _STAGE.get(e.kind, 2)):
+    rows = connection.execute(_HISTORIES, {"references": list(references)}).all() if references else []
+    for event in sorted(map(_event_of, rows), key=lambda each: _STAGE.get(each.kind, 2)):
         found[event.reference].append(event)
     return found
 
@@ -184,7 +195,8 @@ class Events:
 
 
 def _read(connection: Connection, condition: ColumnElement[bool], most: int | None = None) -> list[Event]:
-    rows = connection.execute(select(events).where(condition).order_by(events.c.id).limit(most))
-    return [
-        Event(row.reference, Kind(row.kind), **{"recipients": ()} | row.facts, at=row.at, id=row.id) for row in rows
-    ]
+    return list(map(_event_of, connection.execute(select(events).where(condition).order_by(events.c.id).limit(most))))
+
+
+def _event_of(row: Row[Any]) -> Event:
+    return Event(row.reference, Kind(row.kind), **{"recipients": ()} | row.facts, at=row.at, id=row.id)

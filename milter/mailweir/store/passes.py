@@ -4,13 +4,15 @@ import secrets
 import time
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import Executable, bindparam, delete, select
 
 from mailweir.store.database import Database
 from mailweir.store.tables.base import insert_into
 from mailweir.store.tables.delivery import passes
 
 LONGEST_SECONDS = 1800  # a pass ends with its transaction; this is for one whose process died
+_CURRENT = select(passes).where(passes.c.expires_at >= bindparam("now"))
+_BY_SECRET, _BY_DIGEST = (_CURRENT.where(key == bindparam("key")) for key in (passes.c.secret, passes.c.digest))
 
 
 class Passes:
@@ -28,14 +30,14 @@ class Passes:
         self._database.write_together(lambda connection: connection.execute(ended))
 
     def honour_secret(self, secret: str, recipients: Collection[str]) -> bool:
-        return self._use(passes.c.secret == secret, recipients)
+        return self._use(_BY_SECRET, secret, recipients)
 
     def honour_digest(self, digest: bytes, recipients: Collection[str]) -> bool:
-        return self._use(passes.c.digest == digest, recipients)
+        return self._use(_BY_DIGEST, digest, recipients)
 
-    def _use(self, condition: ColumnElement[bool], recipients: Collection[str]) -> bool:
+    def _use(self, query: Executable, key: str | bytes, recipients: Collection[str]) -> bool:
         with self._database.read() as connection:
-            rows = connection.execute(select(passes).where(condition, passes.c.expires_at >= time.time())).all()
+            rows = connection.execute(query, {"key": key, "now": time.time()}).all()
         for row in rows:
             if set(recipients) <= set(row.recipients):
                 with self._database.write() as connection:
