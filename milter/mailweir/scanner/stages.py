@@ -85,7 +85,7 @@ class StagedEvidence(Evidence):
 
     @lazy
     def conflicts(self) -> tuple[Conflict, ...]:
-        return self._tools.predictor.conflicts(self.parts, self.predictions, self.findings)
+        return self._tools.predictor.conflicts(self.parts, self.predictions, self.findings, self.suspected_numbers)
 
     @lazy
     def suspected_numbers(self) -> Sequence[Conflict]:

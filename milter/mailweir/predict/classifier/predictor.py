@@ -91,9 +91,16 @@ class Predictor:
         )
 
     def conflicts(
-        self, parts: Sequence[Part], predictions: Mapping[str, Prediction], findings: Sequence[Finding]
+        self,
+        parts: Sequence[Part],
+        predictions: Mapping[str, Prediction],
+        findings: Sequence[Finding],
+        suspected: Sequence[Conflict] | None = None,
     ) -> tuple[Conflict, ...]:
-        """The types that the classifier or a rule expects, and that have no finding above `low`."""
+        """The types that the classifier or a rule expects, and that have no finding above `low`.
+
+        A caller that has the `suspected_numbers` already may pass them.
+        """
         examples = {finding.type: finding for finding in findings if finding.confidence > _LOW}
         found = {predicted_type(finding) for finding in examples.values()}
         conflicts = [
@@ -101,7 +108,7 @@ class Predictor:
             for kind, prediction in predictions.items()
             if prediction.probability >= self._thresholds[kind] and kind not in found and kind not in RARE_TYPES
         ]
-        conflicts += self.suspected_numbers(parts, lambda: findings)
+        conflicts += self.suspected_numbers(parts, lambda: findings) if suspected is None else suspected
         for rule in self._broken_by(frozenset(examples)):
             _, _, _, part, start = predictions.get(rule.then) or Prediction(rule.then, 0.0)
             conflicts.append(Conflict(rule.then, ConflictSource.ASSOCIATION, rule.confidence, part, start, str(rule)))
