@@ -13,7 +13,7 @@ LITERALS = Literals(WORDS)
 
 def plainly(data):
     places = ((start, index) for start in range(len(data)) for index in range(len(WORDS)))
-    return sorted((at + len(WORDS[index]), at, index) for at, index in places if data.startswith(WORDS[index], at))
+    return sorted((at, -len(WORDS[index]), index) for at, index in places if data.startswith(WORDS[index], at))
 
 
 @settings(derandomize=True, max_examples=200)
@@ -23,7 +23,7 @@ def test_every_occurrence_is_found_in_order(data):
 
 
 def test_only_the_first_of_each():
-    assert Literals([b"b", b"a"], only_first=True).find(b"aabba") == [(1, 0, 1), (3, 2, 0)]
+    assert Literals([b"b", b"a"], only_first=True).find(b"aabba") == [(0, -1, 1), (2, -1, 0)]
 
 
 def test_threads_share_one():

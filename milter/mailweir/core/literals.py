@@ -6,7 +6,7 @@ from typing import Any
 
 import hyperscan
 
-Occurrence = tuple[int, int, int]  # its end, its start, and the literal's index
+Occurrence = tuple[int, int, int]  # its start, its size as a negative number, and the literal's index
 
 
 class Literals:
@@ -20,14 +20,15 @@ class Literals:
         self._of_thread = _Workspace(self._database)
 
     def find(self, data: bytes) -> list[Occurrence]:
-        """Every occurrence or each one's first, overlapping ones too, by their ends and then their starts."""
+        """Every occurrence or each one's first, overlapping ones too. Of two at one place, the longer comes first."""
         found: list[Occurrence] = []
         self._database.scan(data, self._note, 0, found, self._of_thread.scratch)
         found.sort()
         return found
 
     def _note(self, index: int, _start: int, end: int, _flags: int, found: Any) -> None:
-        found.append((end, end - self._sizes[index], index))
+        size = self._sizes[index]
+        found.append((end - size, -size, index))
 
 
 class _Workspace(threading.local):

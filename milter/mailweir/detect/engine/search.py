@@ -62,22 +62,14 @@ class Vocabulary:
 
     def find(self, data: bytes | bytearray) -> dict[str, list[Span]]:
         """The spans of each cue, in order. A phrase inside a longer one does not count."""
-        spaced = b" " + data.translate(_LETTERS) + b" "
-        longest: list[tuple[int, int, int]] = []
-        starts, last_end = [-1], 0
-        for end, start, index in self._literals.find(spaced):
-            if start > starts[-1] and end == last_end:
-                continue
-            while starts[-1] >= start:
-                del starts[-1], longest[-1]
-            longest.append((index, start, end))
-            starts.append(start)
-            last_end = end
         found: dict[str, list[Span]] = {}
-        for index, start, end in longest:
-            cues, ends_a_word = self._owners[index]
-            for cue in cues:
-                found.setdefault(cue, []).append((start - ends_a_word, end - 2))
+        reached = 0
+        for start, minus_size, index in self._literals.find(b" " + data.translate(_LETTERS) + b" "):
+            if (end := start - minus_size) > reached:
+                reached = end
+                cues, ends_a_word = self._owners[index]
+                for cue in cues:
+                    found.setdefault(cue, []).append((start - ends_a_word, end - 2))
         return found
 
 

@@ -2,9 +2,10 @@
 
 import binascii
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, repeat
+from operator import itemgetter
 from urllib.parse import unquote_to_bytes
 
 from mailweir.core.content import PartRole
@@ -15,7 +16,12 @@ from mailweir.extract.text.charsets import decode, unix_lines
 
 Field = tuple[str, str]
 
-_PARTS = {"subject": PartRole.SUBJECT, "headers": PartRole.HEADERS, "routing": PartRole.ROUTING}
+_VALUE = itemgetter(1)
+_PARTS: list[tuple[str, PartRole, Callable[[Field], str]]] = [
+    ("subject", PartRole.SUBJECT, _VALUE),
+    ("headers", PartRole.HEADERS, ": ".join),
+    ("routing", PartRole.ROUTING, ": ".join),
+]
 _ROUTING = re.compile(
     r"(?:x-)*(?:(?:resent|original|orig|old|envelope|apparently|delivered|forwarded|real|ms-exchange)-)*"
     r"(?:from|to|cc|bcc|sender|reply-to|for|by|date|received(?:-spf)?|return-path|references|in-reply-to|recipients?"
@@ -25,7 +31,7 @@ _ROUTING = re.compile(
 )
 # Digests, signatures and filter scores, which no person writes or sees, and fields that only describe the encoding.
 _MACHINE = re.compile(
-    r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5)|thread-index|msip_labels|autocrypt.*"
+    r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5)|thread-index|autocrypt.*"
     r"|arc-.*|(?:x-)?face|.*(?:dkim|domainkey)-signature|x-(?:microsoft-antispam|forefront|ms-exchange|ms-office365|ms-tnef"
     r"|ms-traffic|exchange-antispam|gm-|google-smtp|ymail-osg|yahoo-newman|ironport|proofpoint|mimecast|barracuda"
     r"|spam-(?:status|report|score|level|checker)|rspamd|spamd|cmae|cm-|sg-eid|ui-|provags|tm-as|brightmail"
@@ -40,6 +46,8 @@ _PARAMETER = re.compile(r"""[;\s]([\w-]++)(?:\*(\d{1,4}))?(\*)?\s*+=\s*+(?:"((?:
 def _part_for(name: str) -> str:
     if name == "subject":
         return name
+    if name == "msip_labels":
+        return "labels"
     if _MACHINE.fullmatch(name):
         return ""
     return "routing" if _ROUTING.fullmatch(name) else "headers"
@@ -63,7 +71,7 @@ def parse_fields(header: bytes) -> list[Field]:
     if not header:
         return []
     block = header.decode() if header.isascii() else decode(header)
-    lines = [line.partition(":") for line in _FOLD.sub(" ", unix_lines(block).rstrip("\n")).split("\n")]
+    lines = list(map(str.partition, _FOLD.sub(" ", unix_lines(block).rstrip("\n")).split("\n"), repeat(":")))
     all_written, colons, values = zip(*lines, strict=True)
     if "=?" not in block and all(colons) and len(block) < 8192 and (names := _field_names(all_written)):
         return list(zip(names, map(str.strip, values), strict=True))
@@ -80,22 +88,14 @@ def parse_fields(header: bytes) -> list[Field]:
 
 def add_fields(reading: Reading, path: str, fields: Iterable[Field]) -> None:
     """Make a message's subject, free-text and routing parts."""
-    subjects, free, routing = [], [], []
-    for name, value in fields:
-        if not value:
-            continue
-        part = _part_for(name)
-        if part == "routing":
-            routing.append(f"{name}: {value}")
-        elif part == "headers":
-            free.append(f"{name}: {value}")
-        elif part:
-            subjects.append(value)
-        elif name == "msip_labels":
-            reading.sensitivity_labels += labels.in_header(value)
-    for (part, role), lines in zip(_PARTS.items(), (subjects, free, routing), strict=True):
-        if lines:
-            reading.add(below(path, part), "\n".join(lines), role)
+    lines: dict[str, list[Field]] = {"subject": [], "headers": [], "routing": [], "labels": [], "": []}
+    for field in filter(_VALUE, fields):
+        lines[_part_for(field[0])].append(field)
+    for _, value in lines["labels"]:
+        reading.sensitivity_labels += labels.in_header(value)
+    for part, role, as_line in _PARTS:
+        if lines[part]:
+            reading.add(below(path, part), "\n".join(map(as_line, lines[part])), role)
 
 
 def decode_words(value: str) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from mailweir.core.literals import Literals
+from mailweir.core.literals import Literals, Occurrence
 
 SURE, HINT, WEAK, RELATIVE, MINOR = "sure", "hints", "weak", "relatives", "minor"
 HEADING, TITLE, FIELD = "headings", "titles", "fields"
@@ -72,9 +72,9 @@ class Vocabulary:
     def find(self, folded: bytes) -> dict[str, list[Cue]]:
         """For each topic or kind of document, its cues in the order in which they end."""
         found: dict[str, list[Cue]] = {}
-        for end, start, index in self._literals.find(b" %b " % folded):
+        for start, minus_size, index in sorted(self._literals.find(b" %b " % folded), key=_end_of):
             for name, kind, word, before, after in self._meanings[index]:
-                found.setdefault(name, []).append(Cue(start - before, end - after, kind, word))
+                found.setdefault(name, []).append(Cue(start - before, start - minus_size - after, kind, word))
         return found
 
     def roles_for(self, words: list[bytes], context: Sequence[bytes] = ()) -> dict[bytes, str]:
@@ -87,6 +87,10 @@ class Vocabulary:
     def _shares(self, words: Sequence[bytes]) -> list[int]:
         votes = sum(map(self._votes.__getitem__, self._votes.keys() & words))
         return [(votes >> _VOTE_BITS * language) % (1 << _VOTE_BITS) for language in range(len(self.roles))]
+
+
+def _end_of(occurrence: Occurrence) -> int:
+    return occurrence[0] - occurrence[1]
 
 
 def _pattern(word: str) -> str:
