@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mailweir.core.content import Layout, Part, PartRole, Status
 from mailweir.detect import TYPES, Trait, types_with
-from mailweir.detect.detectors import people
+from mailweir.detect.detectors import money, people
 from mailweir.detect.engine.search import ShapeSet, Vocabulary
 from mailweir.detect.engine.searched_text import Detector
 from mailweir.detect.engine.stages import Plan, Stage, plan_for
@@ -64,6 +64,26 @@ def test_ordinary_mail_is_not_searched_for_names(monkeypatch):
     assert ran == list(plan_for(is_routing=False).stages[0].detectors)
     assert search.findings({"person"})
     assert people.DETECTOR in ran
+
+
+@pytest.mark.parametrize("kind, make", [("address", addresses), ("phone", phones)])
+def test_the_count_by_shapes_is_never_too_low(kind, make):
+    chance = random.Random(3)
+    texts = list(make(chance))
+    for _ in range(100):
+        parts = body(chance.choice(["\n", ", ", "\n\nTel: "]).join(chance.choices(texts, k=6)))
+        count = len({finding.value for finding in DETECTORS.find(parts) if finding.type == kind})
+        assert count and DETECTORS.search(parts).may_hold(frozenset([kind]), count)
+
+
+def test_a_text_full_of_figures_is_not_read_for_a_list(monkeypatch):
+    ran = []
+    run = Stage.run
+    monkeypatch.setattr(Stage, "run", lambda stage, text: (ran.extend(stage.detectors), run(stage, text)))
+    report = "".join(f"In week {week} we sold {week * 37} units for ${week},250.\n" for week in range(1, 20))
+    search = DETECTORS.search(body(report + "Tom Reid, 72 Larch Street, Dayton, OH 45402, (415) 555-0134\n"))
+    assert not search.may_hold(frozenset(["email", "phone", "address"]), 10)
+    assert money.DETECTOR not in ran and people.DETECTOR not in ran
 
 
 def test_hints_lose_no_finding(monkeypatch):
