@@ -122,6 +122,15 @@ def test_a_subject_that_a_quoted_header_repeats_does_not_start_the_search_for_na
     assert "findings" not in vars(verdict.evidence)
 
 
+def test_the_addresses_of_a_quoted_header_do_not_start_the_search_for_names():
+    everyone = "; ".join(f"{name} <{name.replace(' ', '.')}@far.example>" for name in PEOPLE)
+    with Scanner(domains=["corp.example"]) as scanner:
+        quoted = scanner.scan(f"\nYes.\n\nFrom: Bo Lind\nTo: {everyone}\nSubject: Lunch\n\nNoon?\n".encode())
+        listed = scanner.scan(f"\nThe guests:\n\n{everyone}\n".encode())
+    assert quoted.action == "pass" and "findings" not in vars(quoted.evidence)
+    assert listed.rules() == ["contact-list"]
+
+
 def test_mail_that_no_rule_is_about_is_not_searched():
     with Scanner(domains=["corp.example"]) as scanner:
         verdict = scanner.scan(b"From: ann@corp.example\nTo: bo@corp.example\n\nSSN 536-21-4478\n")

@@ -64,7 +64,7 @@ class Evidence:
     def findings_in(self, part: Part) -> Sequence[Finding]:
         return [finding for finding in self.findings if finding.part is part]
 
-    def may_hold(self, types: frozenset[str], count: int) -> bool:
+    def may_hold(self, types: frozenset[str], count: int, in_quoted_headers: bool = True) -> bool:
         """False only if there are fewer than `count` values of these types. Each anonymous one, such as pay, counts."""
         return True
 

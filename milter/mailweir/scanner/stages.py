@@ -73,8 +73,8 @@ class StagedEvidence(Evidence):
     def findings_in(self, part: Part) -> Sequence[Finding]:
         return self._search.findings_in(part) if self._search else super().findings_in(part)
 
-    def may_hold(self, types: frozenset[str], count: int) -> bool:
-        return self._search.may_hold(types, count) if self._search else True
+    def may_hold(self, types: frozenset[str], count: int, in_quoted_headers: bool = True) -> bool:
+        return self._search.may_hold(types, count, in_quoted_headers) if self._search else True
 
     def possible_values(self, words: Collection[str], numbers: Collection[str]) -> Sequence[str]:
         return self._search.possible_values(words, numbers) if self._search else super().possible_values(words, numbers)

@@ -10,6 +10,7 @@ from mailweir.core.errors import ConfigError
 from mailweir.core.evidence import DETAILS
 from mailweir.core.findings import Category, CustomDetector, Finding, Zone
 from mailweir.core.garbage_collection import garbage_collection_paused
+from mailweir.core.lazy import lazy
 from mailweir.core.masking import Mask, mask_number
 from mailweir.detect.catalogue import CATALOGUE, Trait, types_with
 from mailweir.detect.detectors import people, sensitive_details
@@ -18,6 +19,7 @@ from mailweir.detect.detectors.known import KnownValues
 from mailweir.detect.detectors.titled import cues_of_title
 from mailweir.detect.engine import zones
 from mailweir.detect.engine.folding import fold
+from mailweir.detect.engine.search import Span
 from mailweir.detect.engine.searched_text import Bound, SearchedText, TextMatch
 from mailweir.detect.engine.stages import plan_for
 from mailweir.detect.tables.columns import read_tables
@@ -91,6 +93,15 @@ class _TextSearch:
             most += known[bound]
         return most
 
+    @property
+    def _has_zones(self) -> bool:
+        part = self._part
+        return part.role is not PartRole.INVITATION and part.layout is not Layout.TABLE and "\n" in self.searched.text
+
+    @lazy
+    def quoted_headers(self) -> list[Span]:
+        return zones.quoted_headers(self.searched) if self._has_zones else []
+
     def findings(self, shift: int = 0) -> list[Finding]:
         self.run(len(self._plan.stages))
         part, searched = self._part, self.searched
@@ -101,12 +112,12 @@ class _TextSearch:
             matches = sorted(matches + searched.notes)
         if not matches:
             return []
-        if part.role is PartRole.INVITATION:
+        if self._has_zones:
+            in_zones = zones.of_text(searched, matches, self.quoted_headers)
+        elif part.role is PartRole.INVITATION:
             in_zones = zones.of_invitation(matches)
-        elif part.layout is Layout.TABLE or "\n" not in searched.text:
-            in_zones = [Zone.BODY] * len(matches)
         else:
-            in_zones = zones.of_text(searched, matches)
+            in_zones = [Zone.BODY] * len(matches)
         findings = []
         for (start, end, kind, confidence, value, reasons), zone in zip(matches, in_zones, strict=True):
             if searched.folded.moved:
@@ -188,25 +199,34 @@ class Search:
                 found += [finding for finding in self.findings_in(part) if finding.type in types]
         return found
 
-    def may_hold(self, types: frozenset[str], count: int) -> bool:
-        """False if there are surely fewer than `count` values of these types. That is mostly quick to tell.
-
-        A thread repeats its signatures, so a value counts once, unless many people may have the same one.
-        """
+    def may_hold(self, types: frozenset[str], count: int, in_quoted_headers: bool = True) -> bool:
+        """False if there are surely fewer than `count` values of these types. That is mostly quick to tell."""
+        searches = [each for each in self._parts.values() if not isinstance(each, list)]
         while True:
-            values: set[object] = set()
-            unfound = 0
-            for each in self._parts.values():
-                if not isinstance(each, list):
-                    unfound += each.unfound(types)
-                for it in each if isinstance(each, list) else each.matches:
-                    if it.type in types:
-                        values.add(id(it) if it.type in _OF_MANY else (it.type, it.value))
-            if len(values) >= count or len(values) + unfound < count:
-                return len(values) >= count
-            for each in self._parts.values():
-                if not isinstance(each, list):
-                    each.advance(types)
+            found, unfound = self._count(types, in_quoted_headers=True), 0
+            for search in searches:
+                unfound += search.unfound(types)
+            # Finding the headers costs about as much as the next stage, but less than all that follows it.
+            if found >= count and not in_quoted_headers:
+                found = self._count(types, in_quoted_headers=False)
+            if found >= count or found + unfound < count:
+                return found >= count
+            for search in searches:
+                search.advance(types)
+
+    def _count(self, types: frozenset[str], *, in_quoted_headers: bool) -> int:
+        """A thread repeats its signatures, so a value counts once, unless many people may have the same one."""
+        values: set[object] = set()
+        for each in self._parts.values():
+            found: Sequence[Finding | TextMatch]
+            if isinstance(each, list):
+                found = each if in_quoted_headers else [it for it in each if it.zone is not Zone.QUOTED_HEADER]
+            else:
+                found = each.matches if in_quoted_headers else zones.outside(each.quoted_headers, each.matches)
+            for it in found:
+                if it.type in types:
+                    values.add(id(it) if it.type in _OF_MANY else (it.type, it.value))
+        return len(values)
 
     def possible_values(self, words: Collection[str], numbers: Collection[str]) -> list[str]:
         """Among them is every identifier's, and that of every other finding with any of these words or numbers."""

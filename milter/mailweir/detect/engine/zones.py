@@ -41,13 +41,25 @@ _MOST_SIGNATURES = 3  # a name, a full signature, and what a program adds
 _MOST_IN_SIGNATURE = {"email": 3, "person": 5, "phone": 5, "address": 3}
 
 
-def of_text(searched: SearchedText, matches: Sequence[TextMatch]) -> list[Zone]:
+def quoted_headers(searched: SearchedText) -> list[Span]:
+    """In order. They depend on no match, and win over a signature."""
+    text = searched.folded.text
+    return sorted(_quoted_headers(searched, text)) if ":" in text or "sent by" in searched.cues else []
+
+
+def outside(headers: Sequence[Span], matches: Sequence[TextMatch]) -> list[TextMatch]:
+    in_order, inside = sorted(matches), set[int]()
+    starts = [it.start for it in in_order]
+    for start, end in headers:
+        inside.update(range(bisect_left(starts, start), bisect_left(starts, end)))
+    return [it for place, it in enumerate(in_order) if place not in inside]
+
+
+def of_text(searched: SearchedText, matches: Sequence[TextMatch], headers: Sequence[Span]) -> list[Zone]:
     """The zone of each of these matches, which are in order. There is at least one."""
     found = [Zone.BODY] * len(matches)
     text = searched.folded.text
     starts = [it.start for it in matches]
-    has_headers = ":" in text or "sent by" in searched.cues
-    headers = sorted(_quoted_headers(searched, text)) if has_headers else []
     for start, end in _of_authors(text, sorted(_signatures(searched, text, matches)), headers):
         first, last = bisect_left(starts, start), bisect_left(starts, end)
         if _is_one_person(matches[first:last]):

@@ -99,11 +99,12 @@ class Finds(Counting):
         return not all(starmap(evidence.may_hold, self._least))
 
     @cached_property
-    def _least(self) -> list[tuple[frozenset[str], int]]:
+    def _least(self) -> list[tuple[frozenset[str], int, bool]]:
         # A detail serves one value, though that may be of several types.
         details = -(-self.at_least // max(len(self.type), 1))
         least = (self.beside, details), (self.type, self.at_least)
-        return [(frozenset(types), count) for types, count in least if types]
+        in_quoted_headers = not self.zone or Zone.QUOTED_HEADER in self.zone
+        return [(frozenset(types), count, in_quoted_headers) for types, count in least if types]
 
     @property
     def parties(self) -> Sequence[str]:
