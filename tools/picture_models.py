@@ -10,6 +10,7 @@ Nothing is trained. The same weights are rearranged so that they run several tim
 import os
 import sys
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -27,6 +28,8 @@ FINDER = "rapidocr_onnxruntime-1.4.4-py3-none-any.whl", "rapidocr_onnxruntime/mo
 READER = "rapidocr-3.10.1-py3-none-any.whl", "rapidocr/models/PP-OCRv6_rec_small.onnx"
 GELU = ("Div", "Erf", "Add", "Mul", "Mul")
 HARD_SWISH = ("Add", "Clip", "Mul", "Div")
+WEIGHING = ("GlobalAveragePool", "Conv", "Relu", "Conv", "HardSigmoid", "Mul", "Add")
+SAME = [1, 1, 1, 1]  # the padding on each side
 LARGEST_WEIGHT = 63  # seven bits, since processors without VNNI overflow on eight
 RUNTIME = "com.microsoft"
 
@@ -61,6 +64,26 @@ class Network:
         at = self.nodes.index(old[-1])
         self.nodes[at : at + 1] = new
         self.nodes = [node for node in self.nodes if not any(node is each for each in old)]
+
+    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        """A new node, and the name of its output."""
+        output = f"{operator}{len(self.nodes)}/{len(self.weights)}"
+        self.nodes.append(helper.make_node(operator, list(map(self.name, inputs)), [output], **attributes))
+        return output
+
+    def maker(self, output: str) -> NodeProto:
+        return next(node for node in self.nodes if output in node.output)
+
+    def needed(self) -> list[NodeProto]:
+        """The nodes that lead to the output, each after those that feed it."""
+        makers = {output: node for node in self.nodes for output in node.output}
+        order = TopologicalSorter({output: node.input for output, node in makers.items()}).static_order()
+        wanted, nodes = {self.model.graph.output[0].name}, []
+        for output in reversed(list(order)):
+            if output in wanted and output in makers:
+                nodes.append(makers[output])
+                wanted.update(makers[output].input)
+        return nodes[::-1]
 
     def name(self, value: str | NDArray[Any]) -> str:
         if isinstance(value, str):
@@ -110,7 +133,63 @@ def make_finder(network: Network, path: Path) -> None:
             ("Mul", [source], {}),
             ("Conv", scaling, {"group": len(ones)}),
         )
+    narrow_finest_level(network)
+    join_levels_at_half_size(network)
+    enlarge_last(network)
+    network.nodes = network.needed()
     network.save(path)
+
+
+def narrow_finest_level(network: Network) -> None:
+    """It widened 12 channels to 96, weighed them and convolved those. Now the weighing changes the kernel instead."""
+    *_, (narrow, widen, pool, *gate, _, _, plus, convolution) = network.runs("Conv", "Conv", *WEIGHING, "Add", "Conv")
+    kernel, widening = network.weights[convolution.input[1]], network.weights[widen.input[1]]
+    pool.input[0] = narrow.output[0]
+    gate[0].input[1] = network.name(np.tensordot(network.weights[gate[0].input[1]][:, :, 0, 0], widening, 1))
+    kernels = np.einsum("ojyx,jk->jokyx", kernel, widening[:, :, 0, 0])
+    factors = network.add("Add", network.add("Flatten", gate[-1].output[0]), np.ones(1, np.float32))
+    mixed = network.add("MatMul", factors, kernels.reshape(len(kernels), -1))
+    own = network.add("Conv", narrow.output[0], network.add("Reshape", mixed, np.array(kernels.shape[1:])), pads=SAME)
+    coarser = convolved_doubled(network, network.maker(plus.input[1]).input[0], kernel)
+    network.replace([convolution], own, ("Add", [coarser], {}))
+
+
+def join_levels_at_half_size(network: Network) -> None:
+    ((joining, convolution),) = network.runs("Concat", "Conv")
+    *coarse, fine = joining.input
+    kernel, bias = (network.weights[name] for name in convolution.input[1:])
+    for resize in map(network.maker, coarse):
+        resize.input[2] = network.name(network.weights[resize.input[2]] / np.array([1, 1, 2, 2], np.float32))
+    split = kernel.shape[1] * len(coarse) // len(joining.input)
+    coarser = convolved_doubled(network, network.add("Concat", *coarse, axis=1), kernel[:, :split])
+    network.replace([convolution], fine, ("Conv", [kernel[:, split:], bias], {"pads": SAME}), ("Add", [coarser], {}))
+
+
+def convolved_doubled(network: Network, source: str, kernel: NDArray[np.float32]) -> str:
+    """A 3 by 3 convolution of `source` at twice its size. Each output meets only 2 by 2 different pixels."""
+    taps = np.array([[[1, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]], np.float32)
+    phases = np.einsum("ayi,bxj,okij->abokyx", taps, taps, kernel).reshape(-1, kernel.shape[1], 2, 2)
+    doubled = network.add("DepthToSpace", network.add("Conv", source, phases, pads=SAME), blocksize=2)
+    return network.add("Slice", doubled, np.array([1, 1]), np.array([-1, -1]), np.array([2, 3]))
+
+
+def enlarge_last(network: Network) -> None:
+    """Its last two layers each doubled the size. Now they work on channels, which become pixels at the very end."""
+    (run,) = network.runs("ConvTranspose", "Add", "BatchNormalization", "Relu", "ConvTranspose", "Add")
+    first, bias, _, _, second, offset = (network.weights.get(node.input[-1], np.empty(0)) for node in run)
+    scale, shift, mean, variance = (network.weights[name] for name in run[2].input[1:])
+    (epsilon,) = (each.f for each in run[2].attribute if each.name == "epsilon")
+    factor, same = scale / np.sqrt(variance + epsilon), np.eye(2, dtype=np.float32)
+    wide = np.einsum("koab,o->abok", first, factor).reshape(-1, len(first), 1, 1)
+    pixels = np.einsum("kyx,ac,bd->aybxcdk", second[:, 0], same, same).reshape(16, -1, 1, 1)
+    network.replace(
+        run,
+        run[0].input[0],
+        ("Conv", [wide, np.tile((bias.ravel() - mean) * factor + shift, 4)], {}),
+        ("Relu", [], {}),
+        ("Conv", [pixels, np.tile(offset.ravel(), 16)], {}),
+        ("DepthToSpace", [], {"blocksize": 4}),
+    )
 
 
 def make_reader(network: Network, path: Path) -> None:
