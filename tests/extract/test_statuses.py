@@ -6,7 +6,9 @@ import wave
 from contextlib import closing
 from io import BytesIO
 
+import numpy as np
 import pytest
+import zxingcpp
 from asn1crypto import cms
 from PIL import Image, ImageDraw, ImageFilter
 
@@ -116,9 +118,7 @@ def test_scan_that_cannot_be_made_out_is_unread(extractor):
 def test_a_light_photo_and_a_qr_code_are_no_scanned_pages(extractor):
     photo = Image.new("RGB", (1200, 900), "lightblue")
     ImageDraw.Draw(photo).ellipse((400, 300, 800, 600), "darkred")
-    modules = Image.frombytes("1", (40, 40), random.Random(1).randbytes(200))
-    code = Image.new("1", (48, 48), 1)
-    code.paste(modules, (4, 4))
+    code = Image.fromarray(np.asarray(zxingcpp.create_barcode("Open daily " * 9, zxingcpp.QRCode).to_image()))
     assert not unread(extractor.read_file(d.saved(photo.save, "jpeg"), "a"))
     assert not unread(extractor.read_file(d.saved(code.resize((768, 768)).save, "png"), "a"))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zxingcpp
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from reportlab.lib.utils import ImageReader
 
 from mailweir.core.content import Status
@@ -112,6 +112,95 @@ def test_text_in_another_script_is_unread(read):
 def test_photo_of_a_blurred_letter_is_unread(read):
     letter = drawn((700, 900), {(60, 90): "\n".join(PROSE * 4)}).filter(ImageFilter.GaussianBlur(3.2))
     assert unread(read(photo_of(letter, 3))) == {"a": Status.PARTIAL}
+
+
+@pytest.mark.parametrize(("paper", "ink"), [("#555", "#111"), ("#111", "#ccc")])
+def test_dim_or_dark_blurred_page_in_a_bright_photo_is_unread(read, paper, ink):
+    letter = drawn((700, 900), {(60, 90): "\n".join(PROSE * 4)}, 24, paper, ink).filter(ImageFilter.GaussianBlur(4))
+    photo = gravel().point(lambda shade: 128 + shade // 2)
+    photo.paste(letter, (500, 300))
+    assert unread(read(photo)) == {"a": Status.PARTIAL}
+
+
+def test_blurred_passage_below_a_sharp_heading_is_unread(read):
+    page = drawn((900, 900), {(60, 200): "\n".join(PROSE * 4)}).filter(ImageFilter.GaussianBlur(4.5))
+    page.paste(drawn((900, 150), {(60, 40): "\n".join(PROSE[:2])}, 30))
+    content = read(page)
+    assert text_of(content).splitlines()[:2] == PROSE[:2]
+    assert unread(content) == {"a": Status.PARTIAL}
+
+
+def test_print_that_shows_through_from_the_back_is_no_unread_text(read):
+    page = ImageOps.mirror(drawn((900, 900), {(60, 260): "\n".join(PROSE * 4)}, ink="#e8e8e8"))
+    page.paste(drawn((900, 200), {(60, 40): "\n".join(PROSE)}))
+    content = read(page.filter(ImageFilter.GaussianBlur(0.8)))
+    assert text_of(content).splitlines() == PROSE
+    assert not unread(content)
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+@pytest.mark.parametrize(("paper", "ink"), [("#008200", "#ff0000"), ("#808080", "#ff40a0"), ("white", "#f0f0f0")])
+def test_text_as_light_as_its_ground_is_read_in_its_place(read, paper, ink, kind):
+    screen = drawn((1280, 720), {(500, 300): CARD}, 24, paper, ink)
+    screen.paste(drawn((300, 50), {(20, 10): "Number of the card"}), (100, 290))
+    assert text_of(read(screen, kind)) == f"Number of the card\t{CARD}"
+
+
+def test_small_dull_card_that_stands_on_end_is_read(read):
+    card = drawn((430, 270), {(30, 150): CARD}, 28, "#888899", "#aaaabb")
+    assert text_of(read(photo_of(card, 97))) == CARD
+
+
+@pytest.mark.parametrize("kind", ["curves", "bars", "heat map", "chessboard"])
+def test_charts_are_neither_unread_text_nor_codes(read, kind):
+    chart, chance = drawn((800, 600), {(300, 10): "Sales by month"}), random.Random(1)
+    pen = ImageDraw.Draw(chart)
+    for row, top in enumerate(range(100, 500, 50)):
+        if kind == "curves":
+            pen.line([(x, top + chance.gauss(0, 6)) for x in range(100, 700, 2)], "navy", 2)
+        for column, left in enumerate(range(100, 700, 15) if kind == "bars" else range(200, 600, 50)):
+            if kind == "bars":
+                pen.rectangle((left, top, left + chance.randint(2, 13), top + 25), "navy")
+            elif kind != "curves":
+                shade = chance.randrange(256) if kind == "heat map" else (row + column) % 2 * 255
+                pen.rectangle((left, top, left + 50, top + 50), (shade,) * 3)
+    assert not unread(read(chart, "png"))
+
+
+def spoilt(kind, damage):
+    drawing = zxingcpp.create_barcode(f"{LINE} {PROSE[0]}", getattr(zxingcpp, kind), force_square=True).to_image(
+        scale=4
+    )
+    code = Image.fromarray(np.asarray(drawing))
+    width, height = code.size
+    if damage == "blot":
+        ImageDraw.Draw(code).ellipse((width * 0.25, height * 0.22, width * 0.78, height * 0.8), 0)
+    elif damage == "tear":
+        ImageDraw.Draw(code).polygon([(0, 0), (width * 0.6, 0), (0, height * 0.7)], 255)
+    return ImageOps.expand(code, 20, 255).filter(ImageFilter.GaussianBlur(3.4 * (damage == "blur")))
+
+
+@pytest.mark.parametrize("damage", ["blot", "tear", "blur"])
+@pytest.mark.parametrize("kind", ["QRCode", "PDF417", "DataMatrix"])
+def test_damaged_code_is_decoded_or_unread(read, kind, damage):
+    ticket = drawn((900, 500), {(40, 20): PROSE[0]})
+    ticket.paste(spoilt(kind, damage), (60, 120))
+    content = read(ticket, "png")
+    assert unread(content) == ({} if LINE in text_of(content) else {"a": Status.PARTIAL})
+    assert text_of(content).startswith(PROSE[0])
+
+
+@pytest.mark.parametrize("damage", ["none", "blot"])
+def test_code_in_a_scan_with_a_text_layer_is_decoded_or_unread(extractor, damage):
+    scan = Image.new("L", (1240, 1754), "white")
+    scan.paste(spoilt("QRCode", damage), (700, 1200))
+
+    def draw(canvas):
+        canvas.drawImage(ImageReader(scan), 0, 0, 595, 842)
+        canvas.drawString(20, 800, " ".join(PROSE[:3]), mode=3)
+
+    content = extractor.read_file(d.pdf(draw), "a")
+    assert (LINE in text_of(content), bool(unread(content))) == (damage == "none", damage == "blot")
 
 
 def test_photo_without_text_has_none(read):

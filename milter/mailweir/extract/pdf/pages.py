@@ -88,7 +88,7 @@ class Pages:
                 recognised += found
                 yield found, False
             if has_code:
-                yield "\n".join(code for code in _codes_on(page) if code not in recognised), False
+                yield "\n".join(code for code in self._codes(page, index) if code not in recognised), False
 
     def _recognised(
         self,
@@ -101,13 +101,15 @@ class Pages:
     ) -> Iterator[str]:
         """What OCR has to see of a page: nothing, its pictures, or all of it."""
         is_bare = len(text) < _LITTLE_TEXT
-        if drawing.has_invisible_text and not (is_bare or is_garbled):
-            return  # a scan that has been through OCR already
+        if drawing.has_invisible_text and not (is_bare or is_garbled):  # a scan that has been through OCR already
+            for _, picture in pictures:
+                yield "\n".join(self._codes_in(picture, index))
+            return
         may_be_outlined = is_bare or len(drawing.paths) > len(text)
         shapes = sum(api.FPDFPath_CountSegments(path.handle) // 10 for path in drawing.paths) if may_be_outlined else 0
         is_outlined = shapes > (max(_MANY_SHAPES, len(text)) if text.strip() else 5)
         if is_garbled or is_outlined or len(pictures) > (1 if is_bare else _MANY_PICTURES):
-            yield self._ocr(_rendered(page), index)
+            yield self._ocr(_rendered(page, in_grey=False), index)
             pictures = [(drawn, picture) for drawn, picture in pictures if _is_partly_unseen(drawing, drawn)]
         for drawn, picture in pictures:  # each at its own resolution, and whole
             shown, covered = drawing.shown_region(drawn), drawing.covered_regions(drawn)
@@ -126,6 +128,18 @@ class Pages:
         from mailweir.extract.pictures import ocr
 
         return ocr.recognise(self._reading, image, below(self._path, f"page {index + 1}"))
+
+    def _codes(self, page: pdfium.PdfPage, index: int) -> list[str]:
+        from mailweir.extract.pictures import codes
+
+        found = codes.decode_closely(_rendered(page, in_grey=True))
+        return codes.texts(self._reading, found, below(self._path, f"page {index + 1}"))
+
+    def _codes_in(self, picture: pdfium.PdfImage, index: int) -> list[str]:
+        from mailweir.extract.pictures import codes
+
+        found = codes.decode(picture.get_bitmap().to_pil().convert("L"), [])
+        return codes.texts(self._reading, found, below(self._path, f"page {index + 1}"))
 
     def _is_new_picture(self, picture: pdfium.PdfImage) -> bool:
         """A letterhead is read once, not on every page."""
@@ -150,15 +164,9 @@ class Pages:
             self.attached[attachment.get_name() or "attached file", data] = None
 
 
-def _rendered(page: pdfium.PdfPage) -> "Image":
-    image: Image = page.render(scale=_SCAN_PIXELS / max(*page.get_size(), 1), grayscale=True).to_pil()
+def _rendered(page: pdfium.PdfPage, *, in_grey: bool) -> "Image":
+    image: Image = page.render(scale=_SCAN_PIXELS / max(*page.get_size(), 1), grayscale=in_grey).to_pil()
     return image
-
-
-def _codes_on(page: pdfium.PdfPage) -> list[str]:
-    from mailweir.extract.pictures import codes
-
-    return [code.text for code in codes.decode_closely(_rendered(page))]
 
 
 def _is_partly_unseen(drawing: Drawing, picture: Drawn) -> bool:

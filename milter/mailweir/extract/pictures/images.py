@@ -20,6 +20,7 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 _FORMATS = ["PNG", "JPEG", "GIF", "TIFF", "BMP", "WEBP", "AVIF", "HEIF", "JPEG2000"]
 _ANIMATION_SAMPLES = 4
 _KEPT_PIXELS = 9_000_000  # at least
+_COLOUR_SIZE = 640, 640  # at least
 _STRIP_ROWS = 64
 _CAPTIONS = (ExifTags.Base.ImageDescription, ExifTags.Base.XPTitle, ExifTags.Base.XPComment, ExifTags.Base.XPSubject)
 
@@ -27,7 +28,11 @@ _CAPTIONS = (ExifTags.Base.ImageDescription, ExifTags.Base.XPTitle, ExifTags.Bas
 def read(reading: Reading, file: File) -> None:
     image = Image.open(BytesIO(file.data), formats=_FORMATS)
     captions = _captions(image)
-    image.draft("L", (2400, 2400))
+    colours = None
+    if image.mode == "RGB" and image.draft("L", (2400, 2400)):  # a JPEG, which keeps its colours coarsely anyway
+        colours = Image.open(BytesIO(file.data), formats=_FORMATS)
+        colours.draft("RGB", _COLOUR_SIZE)
+    image.draft(None, (2400, 2400))
     # The further pictures of a phone's JPEG are depth and brightness maps.
     count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
     step = 1 if image.format in ("TIFF", "HEIF") else -(-count // _ANIMATION_SAMPLES)
@@ -35,7 +40,7 @@ def read(reading: Reading, file: File) -> None:
     with reading.guard(file.path):
         for index in range(0, count, step):
             image.seek(index)
-            pages.append(ocr.recognise(reading, _upright(_shrunk(image)), file.path))
+            pages.append(ocr.recognise(reading, _upright(_shrunk(image)), file.path, colours and _upright(colours)))
     reading.add(file.path, "\f".join(pages), PartRole.FILE, Layout.PAGES if count > 1 else Layout.LINES)
     if step > 1 and len(set(pages)) > 1 and sum(map(len, pages)) > 200:
         reading.mark(file.path, Status.PARTIAL, "it is an animation whose text changes")
@@ -54,7 +59,8 @@ def _shrunk(image: Image.Image) -> Image.Image:
     factor = int((image.width * image.height / _KEPT_PIXELS) ** 0.5)
     if factor < 2:
         return image
-    mode = "RGBA" if image.has_transparency_data else "I" if image.mode.startswith("I") else "L"
+    mode = "RGBA" if image.has_transparency_data else "I" if image.mode.startswith("I") else "RGB"
+    mode = "L" if mode == "RGB" and image.mode in ("1", "L") else mode
     small = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
     for top in range(0, image.height, _STRIP_ROWS * factor):
         strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS * factor, image.height)))

@@ -16,7 +16,7 @@ _QUICK, _CAREFUL = 32, 48
 _WIDEST = 6000  # its memory grows with the square of this
 _STRETCH = 1.05  # narrow letters in a row need a step between them
 _STEP = 8  # pixels for each answer
-_CERTAIN, _SURE = 0.95, 0.8
+_CERTAIN, SURE = 0.95, 0.8
 _DOUBTFUL_DIGIT = 0.8
 _WIDEST_LETTER = 1.5  # in line heights
 
@@ -31,8 +31,13 @@ class ReadLine(NamedTuple):
     weakest_digit: float = 1
 
     @property
+    def span(self) -> float:
+        """Its length in heights, of which a letter takes about a half."""
+        return self.line.length / self.line.height
+
+    @property
     def is_sure(self) -> bool:
-        return self.confidence >= _SURE
+        return self.confidence >= SURE
 
     @property
     def is_certain(self) -> bool:
@@ -47,10 +52,12 @@ def read(grey: Image.Image, line: Line) -> ReadLine:
     """Quickly, and with more care only if that leaves doubt."""
     snug = line.around_ink(grey)
     best = read_quickly(grey, snug)
+    if not (best.text or line.is_long):  # a blot
+        return best
     if not best.is_sure:
         turned = read_quickly(grey, snug.upside_down())
         best = turned if turned.is_certain and len(turned.text) > 3 else best
-    if not best.is_certain:
+    if best.text and not best.is_certain:
         careful = _read(grey, replace(best.line, height=max(line.height, snug.height * 1.1)), _CAREFUL)
         best = careful if careful.confidence > best.confidence - 0.02 else best
     return best._replace(line=replace(best.line, height=max(line.height, snug.height)))

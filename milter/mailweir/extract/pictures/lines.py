@@ -1,13 +1,14 @@
 """Finds the lines of text in a picture, at any angle and perhaps bent, and cuts them out straight."""
 
+import cmath
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from mailweir.extract.pictures import networks
@@ -41,6 +42,10 @@ class Line:
     def is_long(self) -> bool:
         return self.length > _LONG * self.height
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return max(round(self.length), 2), max(round(self.height), 2)
+
     def point(self, along: float, down: float) -> Point:
         """Both count from -1 to 1, from edge to edge."""
         forward, below = along * self.length / 2, down * self.height / 2 + self.bend * along**2
@@ -54,6 +59,23 @@ class Line:
     def box(self) -> Box:
         xs, ys = zip(*self.outline(), strict=True)
         return math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys))
+
+    def box_in(self, image: Image.Image) -> Box:
+        """The part of its box that lies in the picture, and at least a pixel."""
+        left, top, right, bottom = self.box()
+        left, top = min(max(left, 0), image.width - 1), min(max(top, 0), image.height - 1)
+        return left, top, max(min(right, image.width), left + 1), max(min(bottom, image.height), top + 1)
+
+    def holds(self, other: "Line") -> bool:
+        """Whether the other's middle lies in this line."""
+        offset = complex(other.x - self.x, other.y - self.y) * cmath.exp(-1j * self.angle)
+        return abs(offset.real) < self.length / 2 and abs(offset.imag) < self.height / 2
+
+    def placing(self, line: "Line", size: tuple[int, int]) -> "Line":
+        """Where a line of a picture of this size lies, if that picture was cut from here."""
+        x, y = self.point(2 * line.x / size[0] - 1, 2 * line.y / size[1] - 1)
+        scale, angle = self.length / size[0], line.angle + self.angle
+        return Line(x, y, line.length * scale, line.height * scale, angle, line.score, line.bend * scale)
 
     def upside_down(self) -> "Line":
         return replace(self, angle=self.angle + math.pi, bend=-self.bend)
@@ -98,9 +120,8 @@ class Line:
 
     def cut(self, grey: Image.Image, size: tuple[int, int]) -> Image.Image:
         """The line by itself, level and straight."""
-        left, top, right, bottom = self.box()
-        left, top = min(max(left, 0), grey.width - 1), min(max(top, 0), grey.height - 1)
-        near = grey.crop((left, top, max(min(right, grey.width), left + 1), max(min(bottom, grey.height), top + 1)))
+        left, top, _, _ = box = self.box_in(grey)
+        near = grey.crop(box)
         paper = sorted(near.resize((8, 8), Image.Resampling.NEAREST).tobytes())[32]
         # A transform does not average, so the last of the shrinking is left to `resize`.
         factor = max(int(self.height / size[1] / 1.5), 1)
@@ -116,6 +137,16 @@ class Line:
             (width, height), Image.Transform.MESH, pieces, Image.Resampling.BILINEAR, fillcolor=paper
         )
         return level.resize(size, Image.Resampling.BILINEAR)
+
+
+def drawn(
+    shape: tuple[int, ...], lines: Iterable[Line], scale: float, left: int = 0, top: int = 0
+) -> NDArray[np.bool_]:
+    mask = Image.new("1", (shape[1], shape[0]))
+    pen = ImageDraw.Draw(mask)
+    for line in lines:
+        pen.polygon([((x - left) * scale, (y - top) * scale) for x, y in line.outline()], 1)
+    return np.asarray(mask)
 
 
 def _ink_reach(busy: NDArray[np.float32]) -> int:

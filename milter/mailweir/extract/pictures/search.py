@@ -5,21 +5,24 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image
 from scipy import ndimage
 
 from mailweir.extract.pictures import letters
 from mailweir.extract.pictures.letters import ReadLine
-from mailweir.extract.pictures.lines import Box, Line, lines_in, text_map, usual_angle
+from mailweir.extract.pictures.lines import Box, Line, drawn, lines_in, text_map, usual_angle
 
 Cells = NDArray[np.bool_]
 
 _FIRST_PIXELS = 600_000
+_GLANCE_PIXELS = 250_000  # for a picture in which nothing looks printed
+_LITTLE_PRINT = 0.002  # a share of the cells
 _MOST_PIXELS = 1_200_000  # at once, which bounds the network's memory
 _WIDEST_TILE, _OVERLAP = 2048, 64
 _CLOSE_ENOUGH, _LARGEST_SCALE = 0.8, 1.5
 _SMALLEST_LINE, _LARGEST_LETTER = 10, 50  # heights as the network sees them
 _LEAST_SCORE = 0.5
+_CLEARLY = 0.9  # a confidence that mirrored print does not reach
 _CELL = 16  # pixels
 _MARGIN = 24
 _FIRST_LINES = 4
@@ -28,35 +31,57 @@ _STEEP = math.radians(20)
 
 class Search:
     def __init__(self, grey: Image.Image, check_time: Callable[[], object]) -> None:
-        self.grey = grey
+        self._grey = grey
+        self._frame = Line(grey.width / 2, grey.height / 2, *grey.size, 0, 1)  # where `_grey` lies once it is turned
         self._check_time = check_time
         self._settled: list[ReadLine] = []
         self._doubtful: list[ReadLine] = []
         self._angle: float | None = None
         self._printed = _print_cells(grey)
 
-    def lines(self, *, may_turn: bool = True) -> list[ReadLine]:
-        scale = min(math.sqrt(_FIRST_PIXELS / (self.grey.width * self.grey.height)), _LARGEST_SCALE)
-        boxes: list[Box] = [(0, 0, *self.grey.size)]
-        while boxes:
-            found = [line for box in boxes for line in self._find(box, scale)]
+    def lines(self, *, may_give_up: bool = False) -> list[ReadLine]:
+        """If it `may_give_up`, there are none unless one of the clearest few can be read."""
+        is_glance = self._printed.mean() < _LITTLE_PRINT
+        found, scale = self._first_look(_GLANCE_PIXELS if is_glance else _FIRST_PIXELS)
+        if may_give_up and not self._has_legible(found, _CLEARLY):
+            return []
+        # A glance misses small print that stands on end.
+        on_end = _print_cells(self._grey.transpose(Image.Transpose.TRANSPOSE)).T if is_glance else False
+        may_turn = True
+        while True:
             # The network breaks steep lines into pieces, so a picture of those is turned.
             has_words = any(len(each.text) > 3 for each in self._settled)
             if may_turn and not has_words and (degrees := self._steepness(found)):
                 self._turn(degrees)
-                return self.lines(may_turn=False)
+                (found, scale), on_end, may_turn = self._first_look(_FIRST_PIXELS), False, False
             is_last = scale >= _CLOSE_ENOUGH
             left_over = self._read(found, scale, is_last)
-            if is_last:
-                break
-            cells = self._unexplained_cells() | self._cells_under(left_over)
-            scale = min(scale * 2, 1)
-            boxes = _boxes_around(cells, self.grey.size, math.ceil(_MARGIN / scale / _CELL))
-        return self._settled + self._doubtful
+            cells = self._unexplained_cells() | self._cells_under(left_over) | on_end
+            if is_last or not cells.any():
+                return [each._replace(line=self._placed(each.line)) for each in self._settled + self._doubtful]
+            scale, on_end = min(scale * 2, 1), False
+            boxes = _boxes_around(cells, self._grey.size, math.ceil(_MARGIN / scale / _CELL))
+            found = [line for box in boxes for line in self._find(box, scale)]
 
-    def unexplained(self) -> list[Box]:
+    def unexplained(self) -> list[Line]:
         """After `lines`, the places that look printed and hold no text that was read."""
-        return _boxes_around(self._unexplained_cells(), self.grey.size, 3)
+        return [
+            self._placed(Line((left + right) / 2, (top + bottom) / 2, right - left, bottom - top, 0, 1))
+            for left, top, right, bottom in _boxes_around(self._unexplained_cells(), self._grey.size, 3)
+        ]
+
+    def _placed(self, line: Line) -> Line:
+        return self._frame.placing(line, self._grey.size)
+
+    def _first_look(self, pixels: int) -> tuple[list[Line], float]:
+        scale = min(math.sqrt(pixels / (self._grey.width * self._grey.height)), _LARGEST_SCALE)
+        return list(self._find((0, 0, *self._grey.size), scale)), scale
+
+    def _has_legible(self, lines: list[Line], confidence: float) -> bool:
+        clearest = sorted((line for line in lines if line.is_long), key=lambda line: -line.score)[:_FIRST_LINES]
+        both_ways = (way.shortened() for line in clearest for way in (line, line.upside_down()))
+        trials = (letters.read_quickly(self._grey, line.around_ink(self._grey)) for line in both_ways)
+        return any(trial.confidence >= confidence for trial in trials)
 
     def _steepness(self, found: list[Line]) -> float:
         """The turn in degrees that would level these lines, or 0 if they need none."""
@@ -65,16 +90,15 @@ class Search:
         if abs(angle) < _STEEP or sum(line.length / line.height for line in along) < 8:
             return 0
         # From afar, the columns of a table look like steep lines too.
-        trials = [line.shortened() for line in sorted(along, key=lambda line: -line.score)[:_FIRST_LINES]]
-        both_ways = (way for line in trials for way in (line, line.upside_down()))
-        if not any(letters.read_quickly(self.grey, line.around_ink(self.grey)).is_sure for line in both_ways):
+        if not self._has_legible(along, letters.SURE):
             return 0
-        is_strip = max(self.grey.size) > 3 * min(self.grey.size)  # which would grow manifold at any other angle
+        is_strip = max(self._grey.size) > 3 * min(self._grey.size)  # which would grow manifold at any other angle
         return 90 if is_strip or abs(angle) > math.pi / 2 - _STEEP else math.degrees(angle)
 
     def _turn(self, degrees: float) -> None:
-        self.grey = self.grey.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=128)
-        self._printed, self._settled, self._doubtful = _print_cells(self.grey), [], []
+        self._grey = self._grey.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=128)
+        self._frame = Line(self._frame.x, self._frame.y, *self._grey.size, math.radians(degrees), 1)
+        self._printed, self._settled, self._doubtful = _print_cells(self._grey), [], []
 
     def _find(self, box: Box, scale: float) -> Iterator[Line]:
         left, top, right, bottom = box
@@ -87,11 +111,11 @@ class Search:
                 self._check_time()
                 xs = [left + (right - left) * each // width for each in (x, x_end)]
                 ys = [top + (bottom - top) * each // height for each in (y, y_end)]
-                tile = text_map(self.grey, (xs[0], ys[0], xs[1], ys[1]), (x_end - x, y_end - y))
+                tile = text_map(self._grey, (xs[0], ys[0], xs[1], ys[1]), (x_end - x, y_end - y))
                 skip_x, skip_y = min(x, _OVERLAP // 2), min(y, _OVERLAP // 2)
                 likelihood[y + skip_y : y_end, x + skip_x : x_end] = tile[skip_y:, skip_x:]
         if self._settled:
-            likelihood[_drawn((height, width), (each.line for each in self._settled), scale, left, top)] = 0
+            likelihood[drawn((height, width), (each.line for each in self._settled), scale, left, top)] = 0
         return lines_in(likelihood, box)
 
     def _read(self, lines: list[Line], scale: float, is_last: bool) -> list[Line]:
@@ -106,7 +130,7 @@ class Search:
         results = []
         for line in ready:
             self._check_time()
-            results.append(letters.read(self.grey, line.facing(angle)))
+            results.append(letters.read(self._grey, line.facing(angle)))
         if self._doubtful and results:
             cells = self._cells_under(each.line for each in results)
             self._doubtful = [each for each in self._doubtful if not _is_mostly_in(each.line, cells)]
@@ -121,7 +145,7 @@ class Search:
         return left_over
 
     def _has_print(self, line: Line) -> bool:
-        near = self.grey.crop(line.box())
+        near = self._grey.crop(line.box())
         return any(_print_cells(view).mean() > 0.05 for view in (near, near.transpose(Image.Transpose.TRANSPOSE)))
 
     def _direction(self, lines: list[Line]) -> float:
@@ -131,8 +155,8 @@ class Search:
         lead = 0.0
         for line in long[:_FIRST_LINES]:
             start = line.facing(angle).shortened()
-            upright = letters.read_quickly(self.grey, start)
-            turned = letters.read_quickly(self.grey, start.upside_down())
+            upright = letters.read_quickly(self._grey, start)
+            turned = letters.read_quickly(self._grey, start.upside_down())
             lead += upright.confidence - turned.confidence
             if abs(lead) > 0.3 and max(upright.confidence, turned.confidence) > 0.95:
                 self._angle = angle if lead > 0 else angle + math.pi
@@ -144,7 +168,7 @@ class Search:
         return _in_rows(self._printed & ~read)
 
     def _cells_under(self, lines: Iterable[Line]) -> Cells:
-        return _drawn(self._printed.shape, lines, 1 / _CELL)
+        return drawn(self._printed.shape, lines, 1 / _CELL)
 
 
 def _in_rows(cells: Cells) -> Cells:
@@ -156,14 +180,6 @@ def _spans(size: int, most: int) -> Iterator[tuple[int, int]]:
     count = 1 if size <= most else math.ceil((size - _OVERLAP) / (most - _OVERLAP))
     for number in range(count):
         yield (size - _OVERLAP) * number // count, (size - _OVERLAP) * (number + 1) // count + _OVERLAP
-
-
-def _drawn(shape: tuple[int, ...], lines: Iterable[Line], scale: float, left: int = 0, top: int = 0) -> Cells:
-    mask = Image.new("1", (shape[1], shape[0]))
-    pen = ImageDraw.Draw(mask)
-    for line in lines:
-        pen.polygon([((x - left) * scale, (y - top) * scale) for x, y in line.outline()], 1)
-    return np.asarray(mask)
 
 
 def _is_mostly_in(line: Line, cells: Cells) -> bool:
