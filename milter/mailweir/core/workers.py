@@ -1,5 +1,6 @@
 """Worker processes with limits on memory and CPU time, so that a crash or a hang costs one call."""
 
+import gc
 import os
 import pickle
 import resource
@@ -25,6 +26,7 @@ LOOK_SECONDS = 0.05
 STARVED_SECONDS = 120
 _ASLEEP_SECONDS = 1
 _GRACE_SECONDS = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # parsers make millions, and hardly any cycles
 
 
 class WorkerUnavailable(Exception):
@@ -47,6 +49,11 @@ class _Answer(NamedTuple):
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def idle_cores() -> int:
+    """Beside the caller's, going by the last minute."""
+    return max(round(usable_cores() - max(os.getloadavg()[0], 1)), 0)
 
 
 class WorkerPool:
@@ -241,6 +248,7 @@ def serve() -> None:
     if memory:
         with suppress(ValueError):  # a lower limit is in force already
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_end_with_parent, args=[parent], daemon=True).start()
     channel = socket.socket(fileno=descriptor)
     channel.sendall(b"!")

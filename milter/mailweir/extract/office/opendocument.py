@@ -56,7 +56,8 @@ def read(reading: Reading, file: File) -> None:
                 root = office_xml.parse(reading, data, path)
                 styles = OpenStyles(shared_styles, root)
                 styles.mark(root)
-                OpenSlides(shared_styles, root).mark(root)
+                if root.find("{*}body/{*}presentation") is not None:
+                    OpenSlides(shared_styles, root).mark(root)
                 for picture in root.iterfind(".//{*}frame/{*}image"):
                     style = attribute(picture.getparent(), "style-name")
                     clips[attribute(picture, "href")].append(styles.clips.get(style, ""))

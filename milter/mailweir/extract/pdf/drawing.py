@@ -59,7 +59,8 @@ class _Fill(NamedTuple):
 class Drawing:
     def __init__(self, page: pdfium.PdfPage, covering_notes: Iterable[Box] = ()) -> None:
         self._page = page
-        self._colour = [ctypes.c_uint() for _ in range(4)]
+        self._channels = (ctypes.c_uint * 4)()
+        self._colour = [ctypes.pointer(ctypes.c_uint.from_buffer(self._channels, 4 * each)) for each in range(4)]
         self.texts: list[Drawn] = []
         self.pictures: list[Drawn] = []
         self.paths: list[Drawn] = []
@@ -108,7 +109,7 @@ class Drawing:
     def _lightness(self, drawn: Drawn) -> int:
         if not api.FPDFPageObj_GetFillColor(drawn.handle, *self._colour):
             return 0
-        red, green, blue, opacity = (channel.value for channel in self._colour)
+        red, green, blue, opacity = self._channels
         return 255 - (255 - (3 * red + 6 * green + blue) // 10) * opacity // 255
 
     @cached_property
@@ -155,7 +156,8 @@ class Drawing:
                 )
                 if drawn and not self._is_unseen(drawn, _common(text.page_box(word), page)):
                     how = None
-            word.text = hide(word.text, how)
+            if how:
+                word.text = hide(word.text, how)
             yield word
 
     def _is_unseen(self, text: Drawn, box: Box) -> bool:

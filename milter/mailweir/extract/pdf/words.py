@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+import struct
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ _WORD = re.compile(r"_{3,}+|\.{5,}+|((?:[^\s_.\ufffe]++|_(?!__)|\.(?!\.{4}))++\u
 _LINE = re.compile(r"\S(?:[^\r\n\ufffe]*[^\s\ufffe])?\ufffe?")
 _WHOLE_LINE = re.compile("[\u0590-\u08ff]")  # runs from right to left, and PDFium has put it in order
 _SPACERS = ("___", ".....", "  ")
+_SIDES = struct.Struct("4f").unpack  # of an FS_RECTF
 _WIDEST_LETTERS = 0.62  # on average, in line heights
 
 
@@ -110,18 +112,20 @@ class PageText:
         text = self.text[start:end]
         if not text.isascii():  # two halves of one character are numbered apart
             text = without_surrogates(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+            text = text.replace("\ufffe", "-")
         is_upright = right >= left and abs(middle - last_middle) < height / 2
-        return Word(
-            text.replace("\ufffe", "-"), start, end - 1, min(left, right), max(left, right), middle, height, is_upright
-        )
+        if right < left:
+            left, right = right, left
+        return Word(text, start, end - 1, left, right, middle, height, is_upright)
 
     def _upright_box(self, index: int) -> tuple[float, float, float, float]:
         """Left, right, middle and height."""
         api.FPDFText_GetLooseCharBox(self._page.raw, index, self._box_address)
-        left, bottom, right, top = self._box.left, self._box.bottom, self._box.right, self._box.top
-        for _ in range(self._usual_turn):
-            left, bottom, right, top = -top, left, -bottom, right
-        return left, right, (top + bottom) / 2, max(top - bottom, 1)
+        left, top, right, bottom = _SIDES(self._box)
+        if self.is_turned:
+            for _ in range(self._usual_turn):
+                left, bottom, right, top = -top, left, -bottom, right
+        return left, right, (top + bottom) / 2, top - bottom if top - bottom > 1 else 1
 
     def _turn(self, index: int) -> int:
         """In quarters, clockwise."""

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
+from mailweir.core.workers import idle_cores
 from mailweir.extract.pictures import letters
 from mailweir.extract.pictures.letters import ReadLine
 from mailweir.extract.pictures.lines import Box, Line, drawn, lines_in, text_map, usual_angle
@@ -26,6 +28,7 @@ _CLEARLY = 0.9  # a confidence that mirrored print does not reach
 _CELL = 16  # pixels
 _MARGIN = 24
 _FIRST_LINES = 4
+_LINES_OF_A_THREAD, _MOST_THREADS = 4, 4
 _STEEP = math.radians(20)
 
 
@@ -127,10 +130,7 @@ class Search:
         ready = likely if is_last else sorted(set(likely) - set(small), key=lambda line: (line.y, line.x))
         left_over = [line for line in lines if line.is_long and line.score < _LEAST_SCORE] + small
         angle = self._direction(ready) if self._angle is None else self._angle
-        results = []
-        for line in ready:
-            self._check_time()
-            results.append(letters.read(self._grey, line.facing(angle)))
+        results = self._read_each([line.facing(angle) for line in ready])
         if self._doubtful and results:
             cells = self._cells_under(each.line for each in results)
             self._doubtful = [each for each in self._doubtful if not _is_mostly_in(each.line, cells)]
@@ -143,6 +143,19 @@ class Search:
                 self._doubtful.append(each)
                 left_over += [each.line] if is_blot or each.line.is_long else []
         return left_over
+
+    def _read_each(self, lines: list[Line]) -> list[ReadLine]:
+        """Most of a page's time, and the network frees the interpreter, so idle cores can share it."""
+
+        def read(line: Line) -> ReadLine:
+            self._check_time()
+            return letters.read(self._grey, line)
+
+        threads = min(1 + idle_cores(), len(lines) // _LINES_OF_A_THREAD, _MOST_THREADS)
+        if threads < 2:
+            return list(map(read, lines))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(read, lines))
 
     def _has_print(self, line: Line) -> bool:
         near = self._grey.crop(line.box())

@@ -10,6 +10,8 @@ _FEWEST_ROWS = 3
 
 def as_records(members: list[Node]) -> list[Node]:
     """The members of an object, with any such table turned into records."""
+    if not _may_be_a_table(members):
+        return members
     lists: dict[str, list[Node]] = defaultdict(list)
     for member in members:
         cells = member.value
@@ -31,6 +33,14 @@ def as_records(members: list[Node]) -> list[Node]:
         return members
     rows = (Node("", list(row), row[0].line) for row in zip(*columns.values(), strict=True))
     return [*(member for member in members if member.label not in columns), *rows]
+
+
+def _may_be_a_table(members: list[Node]) -> bool:
+    """Most objects have no titles, no numbered cells, and too few repeated keys to fill two columns."""
+    labels = {member.label for member in members}
+    if len(members) - len(labels) >= 2 * (_FEWEST_ROWS - 1) or not labels.isdisjoint(_TITLES):
+        return True
+    return any(cells[0].label.isdigit() for member in members if type(cells := member.value) is list and cells)
 
 
 def _name_cells(members: list[Node], titles: list[str]) -> None:

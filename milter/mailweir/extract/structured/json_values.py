@@ -6,7 +6,7 @@ A value that is damaged, cut off or huge does not parse. The search then goes on
 import json
 import re
 from collections.abc import Iterator
-from itertools import accumulate, repeat
+from itertools import accumulate, islice, repeat
 
 from mailweir.core.limits import MIB
 from mailweir.extract.structured import frames
@@ -67,9 +67,10 @@ def _parse(text: str, start: int) -> tuple[object, int]:
 def _key_lines(source: str, line: int) -> Iterator[int]:
     if "\n" not in source:
         return repeat(line)
-    breaks = [piece.count("\n") for piece in _STRING.sub("", source).split(":")]
-    breaks[0] += line
-    return accumulate(breaks)
+    # Without escapes, every other piece between quotes is a string.
+    outside = _STRING.sub("", source) if "\\" in source else "".join(source.split('"')[::2])
+    lines = accumulate(map(str.count, outside.split(":"), repeat("\n")), initial=line)
+    return islice(lines, 1, None)
 
 
 def _nodes(value: object, key_lines: Iterator[int], line: int) -> list[Node]:

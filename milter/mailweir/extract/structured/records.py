@@ -125,8 +125,10 @@ def _plain(nodes: list[Node]) -> list[Node]:
     for node in nodes:
         value = node.value
         if isinstance(value, str):
-            inner = json_values.whole(value, node.line) if node.label and value.startswith(('{"', '[{"')) else None
-            plain.append(Node(node.label, inner, node.line) if inner else node)
+            if '{"' in value and node.label and value.startswith(('{"', '[{"')):
+                inner = json_values.whole(value, node.line)
+                node = Node(node.label, inner, node.line) if inner else node
+            plain.append(node)
         elif not value:
             plain.append(Node(node.label, "", node.line))
         elif pair := unpaired(node.label, value):

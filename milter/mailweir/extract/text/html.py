@@ -82,7 +82,10 @@ class _Document:
         for comment in self._walk(markup, self.shown, hides):
             # Comments often hold markup for Outlook. What they nest in turn is taken as it stands.
             self.remarks.append(_LINE)
-            self._notes += self._walk(comment, self.remarks, hides)
+            if "<" in comment:
+                self._notes += self._walk(comment, self.remarks, hides)
+            else:
+                self.remarks.append(comment)
         self.remarks += (_LINE + note for note in dict.fromkeys(self._notes))
 
     def _walk(self, markup: str, shown: list[str], hides: Callable[[str, str], bool]) -> list[str]:
@@ -173,9 +176,11 @@ def _join_lines(joint: str, flat: str) -> str:
 
 
 def _lay_out_row(row: str) -> str:
+    if _CELL not in row:
+        return row + _LINE
     before, *cells = row.split(_CELL)
     cells = [cell.strip(" " + _LINE) for cell in cells]
     # Long cells with lines of their own lay out a page; short ones are data, and their row stays on one line.
-    if len(cells) > 1 and all(len(cell) < 200 for cell in cells):
+    if len(cells) > 1 and max(map(len, cells)) < 200:
         cells = [_join_lines(" ", cell) if _LINE in cell else cell for cell in cells]
     return before + _LINE + "\t".join(cells)
