@@ -16,6 +16,8 @@ from reportlab.lib.utils import ImageReader
 
 from mailweir.core.content import Status
 from mailweir.core.shipped import MODELS
+from mailweir.extract.pictures import search
+from mailweir.extract.pictures.code_shapes import is_half_inked
 from mailweir.extract.pictures.letters import respaced
 from tests.extract import documents as d
 from tests.extract.checks import CARD, LINE, part_at, unread
@@ -201,6 +203,17 @@ def test_code_in_a_scan_with_a_text_layer_is_decoded_or_unread(extractor, damage
 
     content = extractor.read_file(d.pdf(draw), "a")
     assert (LINE in text_of(content), bool(unread(content))) == (damage == "none", damage == "blot")
+
+
+def test_lines_that_the_decoder_takes_for_a_broken_code_are_none():
+    assert not is_half_inked(drawn((120, 110), {(0, 0): "\n".join(PROSE * 2)}, 14).convert("L"))
+    assert is_half_inked(spoilt("QRCode", "none").crop((40, 40, 140, 140)))
+
+
+def test_lines_are_read_alike_on_several_cores(monkeypatch):
+    monkeypatch.setattr(search, "idle_cores", lambda: 3)
+    page = drawn((700, 520), {(30, 30): "\n".join(PROSE * 3)}).convert("L")
+    assert [each.text for each in search.Search(page, lambda: None).lines()] == PROSE * 3
 
 
 def test_photo_without_text_has_none(read):

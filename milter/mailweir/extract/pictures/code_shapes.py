@@ -17,14 +17,18 @@ def looks_like_a_code(view: Image.Image, *, has_corner: bool) -> bool:
     view.thumbnail((_SIZE, _SIZE))
     shades = np.asarray(view, np.float32)
     shades = shades.T if view.height > view.width else shades
-    is_crisp, rim = is_two_toned(view), len(shades) // 8
+    is_crisp, rim = _is_two_toned(view), len(shades) // 8
     dark = shades < (128 if is_crisp else np.median(shades[rim : -rim or None, rim : -rim or None]))
     if len(dark) < 12 or not _DARK_SHARES[0] < dark.mean() < _DARK_SHARES[1]:
         return False
     along, across = (np.percentile(np.diff(each).sum(axis=1), 70) for each in (dark, dark.T))
     # Text and charts have blank rows. The only plain columns are the bars at the ends of a PDF417.
-    rows, columns = ((abs(each.mean(axis=1) - 0.52) > 0.4).mean() for each in (dark, dark.T))
-    if min(along, across) < 3 or along * across < _FEWEST_EDGES or rows > 0.15 or columns > 0.4:
+    if (
+        min(along, across) < 3
+        or along * across < _FEWEST_EDGES
+        or _plain_rows(dark) > 0.15
+        or _plain_rows(dark.T) > 0.4
+    ):
         return False
     is_flat_grey = (ndimage.morphological_gradient(shades, 3) < 8) & (abs(shades - 128) < 80)
     if is_flat_grey.mean() > 0.07 or _repeats(shades):  # a heat map, or a chessboard
@@ -39,7 +43,19 @@ def looks_like_a_code(view: Image.Image, *, has_corner: bool) -> bool:
     return bool(across < 30 and _is_even(dark, 0.8) and _is_soft(shades, along))
 
 
-def is_two_toned(view: Image.Image) -> bool:
+def is_half_inked(view: Image.Image) -> bool:
+    """In two tones, of which there is much of each in nearly every row and column."""
+    dark = np.asarray(view) < 128
+    return _is_two_toned(view) and bool(
+        abs(dark.mean() - 0.5) < 0.2 and _plain_rows(dark) < 0.15 and _plain_rows(dark.T) < 0.4
+    )
+
+
+def _plain_rows(dark: NDArray[np.bool_]) -> float:
+    return float((abs(dark.mean(axis=1) - 0.52) > 0.4).mean())
+
+
+def _is_two_toned(view: Image.Image) -> bool:
     return sum(view.histogram()[58:199]) < 0.3 * view.width * view.height
 
 

@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter, ImageOps
 from scipy import ndimage
 
 from mailweir.core.content import Status
-from mailweir.extract.pictures.code_shapes import is_two_toned, looks_like_a_code
+from mailweir.extract.pictures.code_shapes import is_half_inked, looks_like_a_code
 from mailweir.extract.pictures.lines import Box
 from mailweir.extract.pictures.patches import Patch
 from mailweir.extract.reading import Reading
@@ -108,14 +108,18 @@ def _seen_in(view: Image.Image, *, is_dark: bool = True) -> list[zxingcpp.Barcod
 
 
 def _is_damaged_code(code: zxingcpp.Barcode, view: Image.Image) -> bool:
-    """The decoder also reports failures in bricks and gravel, and takes the axes of a chart for a Data Matrix."""
+    """The decoder also reports failures in text and gravel, and takes the axes of a chart for a Data Matrix."""
     corners = _corners(code)
     sides = [math.dist(*pair) for pair in pairwise([*corners, corners[0]])]
     if code.format == zxingcpp.QRCode:
         has_shape = _SMALLEST_CODE < max(sides) < 1.3 * min(sides)
     else:
         has_shape = code.format == zxingcpp.PDF417 and max(sides) >= _SHORTEST_PDF417 and min(sides) >= 8
-    return has_shape and is_two_toned(ImageOps.autocontrast(view.crop(_box(corners)), cutoff=10))
+    if not has_shape:
+        return False
+    outline = [value for index in (0, 3, 2, 1) for value in corners[index]]
+    level = view.transform((round(sides[0]) or 1, round(sides[1]) or 1), Image.Transform.QUAD, outline)
+    return is_half_inked(ImageOps.autocontrast(level, cutoff=5))
 
 
 def _corners(code: zxingcpp.Barcode) -> list[tuple[int, int]]:

@@ -39,7 +39,7 @@ def recognise(reading: Reading, image: Image.Image, path: str, colours: Image.Im
     sight = _Sight(_opaque(image) if image.mode == "L" else colours.convert("L"), reading.seconds_left)
     sight.look_at_whole()
     sight.look_at_patches(colours)
-    lines = [each for each in sight.lines if not any(code.covers(each.line.x, each.line.y) for code in sight.codes)]
+    lines = sight.lines_beside_codes()
     if sight.has_unread_text(lines):
         reading.mark(path, Status.PARTIAL, "it shows text that OCR could not make out")
     has_writing = any(each.confidence >= _GUESS and len(each.text) > 2 for each in lines)
@@ -78,6 +78,13 @@ class _Sight:
                 self._has_blurred_passage = self._has_blurred_passage or writing.is_blurred_passage(patch, self._grey)
             for line in more:
                 self._take(line)
+
+    def lines_beside_codes(self) -> list[ReadLine]:
+        return [
+            each
+            for each in self.lines
+            if not any(code.covers(each.line.x, each.line.y) for code in self.codes if code.text or not each.is_sure)
+        ]
 
     def has_unread_text(self, lines: list[ReadLine]) -> bool:
         if self._has_blurred_passage or self._is_much_missed(lines):
