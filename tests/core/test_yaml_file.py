@@ -18,6 +18,7 @@ class Example(BaseModel):
     ("raw", "line", "cause"),
     [
         (b"hosts:\n\t- a\n", 2, "indented with a tab"),
+        (b"name:\xc2\xa0a\ncount: 1\n", 1, "a non-breaking space follows"),
         (b"name: a\nhosts: [*@hr.example]\n", 2, 'needs quotes, as in "*@hr.example"'),
         (b"hosts:\n  - *.hr.example\n", 2, "needs quotes"),
         (b"hosts:\n  - @hr.example\n", 2, "needs quotes"),

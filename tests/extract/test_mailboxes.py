@@ -81,3 +81,10 @@ def test_a_source_names_one_message(tmp_path):
     assert list(stored_messages(tmp_path / "archive#2")) == [(f"{box}#2", b"Subject: 2\n\nb\n")]
     with pytest.raises(ConfigError, match="it has no message 4"):
         stored_messages(tmp_path / "archive#4")
+
+
+@pytest.mark.parametrize("name", ["takeout.zip", "Maildir.tar.gz", "mail.TGZ"])
+def test_packed_folder_is_not_taken_for_one_message(tmp_path, name):
+    (path := tmp_path / name).write_bytes(gzip.compress(b"mail/1.eml".ljust(512, b"\0") + MAIL))
+    with pytest.raises(ConfigError, match="unpack it"):
+        list(stored_messages(path))

@@ -218,3 +218,11 @@ def test_a_topic_that_nobody_taught_is_refused(blocking):
     assert "did you mean 'health'" in policy.warnings[0]
     with Scanner(policy) as scanner, pytest.raises(ConfigError, match="unknown topic 'helth'"):
         scanner.check()
+
+
+@pytest.mark.parametrize("pasted", ["fu\u0308r uns", "für\xa0uns", "für uns\u200b", "\u202afür uns\u202c"])
+@pytest.mark.parametrize("test", ["contains", "matches"])
+def test_pasted_words_mean_what_they_look_like(tmp_path, pasted, test):
+    rule = f"{{id: a, when: {{header: {{name: Subject, {test}: {pasted}}}}}, action: block}}"
+    (path := tmp_path / "policy.yaml").write_text(f"version: 1\nrules: [{rule}]", "utf-8")
+    assert decide(load_policy(path), headers=(("Subject", "Nur für uns"),)).action == "block"

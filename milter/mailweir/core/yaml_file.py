@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -23,6 +24,8 @@ MAX_REPEATED_VALUES = 200_000  # through aliases, which can multiply without bou
 
 _YAML_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _BAD_INDENT = re.compile(r"(?: *- )* *([\t\xa0])\s*[^\s#]")
+_BAD_SPACE = re.compile(r" *(?:-|(?:- +)?[\w-]+:)\xa0")
+_PASTED = str.maketrans("\xa0\u2007\u202f", "   ", "\xad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")
 _SHAPES = {
     **dict.fromkeys(("list_type", "tuple_type", "set_type", "frozen_set_type"), "a list"),
     **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "`key: value` pairs"),
@@ -96,10 +99,13 @@ class YamlFile:
     A file that cannot be parsed raises at once. Lesser mistakes wait in `problems` for `validate`.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, as_it_looks: bool = False) -> None:
+        """`as_it_looks` drops what pasting leaves unseen in words that are to match. Passwords must stay as they are."""
         self.path = path
         self.problems: list[str] = []
         self.text = self._read()
+        if as_it_looks and not self.text.isascii():
+            self.text = unicodedata.normalize("NFC", self.text.translate(_PASTED))
         self._lines: dict[Location, int] = {(): 1}
         self._empty: list[Location] = []
         self._anchors: dict[str, tuple[Any, int]] = {}  # the value, and how many values it holds
@@ -240,6 +246,9 @@ class YamlFile:
             if (match := _BAD_INDENT.match(line))
         ]
         line, cause = _syntax_cause(error, lines)
+        for number in range(max(line - 1, 0), min(line + 1, len(lines))):  # the parser may stumble a line later
+            if _BAD_SPACE.match(lines[number]):
+                line, cause = number, "a non-breaking space follows the colon or dash; YAML needs a plain space"
         return indents or [f"{self.path}:{min(line + 1, len(lines))}: {cause}"]
 
     def _report(self, event: Any, cause: str) -> None:

@@ -61,7 +61,7 @@ class Chain:
         identity = path.resolve()
         if identity in self._sources:
             return self._sources[identity]
-        file = YamlFile(path)
+        file = YamlFile(path, as_it_looks=True)
         trail = (*trail, identity)
         ancestors: set[Source] = set()
         if path != _WORD_LISTS and any(name in file.text for name in _WORD_TYPES):

@@ -107,6 +107,10 @@ def _messages_in(file: BufferedReader, path: Path, surely_mail: bool) -> Iterato
     module = next((name for magic, name in _COMPRESSIONS.items() if file.peek(8).startswith(magic)), None)
     stream = importlib.import_module(module).open(file) if module else file
     head = stream.read1(4096)
+    if surely_mail and {".zip", ".tar", ".tgz", ".7z", ".rar", ".zst", ".olm"} & set(
+        map(str.lower, path.suffixes[-2:])
+    ):
+        raise ConfigError(f"{path}: this is a packed folder, not a mailbox; unpack it and give the folder")
     if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"From "):
         for number, raw in enumerate(split_mbox(stream, head[head.index(b"From ") :]), 1):
             yield StoredMessage(f"{path}#{number}", raw)
