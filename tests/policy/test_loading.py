@@ -225,4 +225,4 @@ def test_a_topic_that_nobody_taught_is_refused(blocking):
 def test_pasted_words_mean_what_they_look_like(tmp_path, pasted, test):
     rule = f"{{id: a, when: {{header: {{name: Subject, {test}: {pasted}}}}}, action: block}}"
     (path := tmp_path / "policy.yaml").write_text(f"version: 1\nrules: [{rule}]", "utf-8")
-    assert decide(load_policy(path), headers=(("Subject", "Nur für uns"),)).action == "block"
+    assert decide(load_policy(path), headers=(("subject", "Nur für uns"),)).action == "block"

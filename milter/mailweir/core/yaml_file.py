@@ -100,7 +100,7 @@ class YamlFile:
     """
 
     def __init__(self, path: Path, *, as_it_looks: bool = False) -> None:
-        """`as_it_looks` drops what pasting leaves unseen in words that are to match. Passwords must stay as they are."""
+        """`as_it_looks` drops what pasting leaves unseen. It is not for files with passwords."""
         self.path = path
         self.problems: list[str] = []
         self.text = self._read()
