@@ -216,6 +216,25 @@ def test_lines_are_read_alike_on_several_cores(monkeypatch):
     assert [each.text for each in search.Search(page, lambda: None).lines()] == PROSE * 3
 
 
+def test_picture_beside_a_scan_with_a_text_layer_is_read(extractor):
+    def draw(canvas):
+        canvas.drawImage(ImageReader(drawn((900, 200), {(30, 30): PROSE[0]})), 0, 700, 595, 140)
+        canvas.drawString(20, 800, " ".join(PROSE[:3]), mode=3)
+        canvas.drawImage(ImageReader(d.picture(LINE)), 50, 300, 400, 80)
+
+    text = text_of(extractor.read_file(d.pdf(draw), "a"))
+    assert (text.count(LINE), text.count(PROSE[0])) == (1, 1)
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "pdf"])
+def test_description_in_xmp_is_read(extractor, kind):
+    text = f'<rdf:Alt><rdf:li xml:lang="x-default">{LINE}</rdf:li></rdf:Alt>'
+    packet = f"<dc:description>{text}</dc:description>".encode()
+    gravel((200, 150)).save(photo := io.BytesIO(), "jpeg", xmp=packet)
+    data = photo.getvalue() if kind == "jpeg" else d.pdf(lambda canvas: canvas.drawString(9, 9, "Hi")) + packet
+    assert sum(part.text.count(LINE) for part in extractor.read_file(data, "a").parts) == 1
+
+
 def test_photo_without_text_has_none(read):
     assert part_at(read(gravel()), "a").status == Status.NO_TEXT
 

@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as api
 
 from mailweir.core.content import Layout, PartRole
-from mailweir.extract import files, labels
+from mailweir.extract import files, labels, xmp
 from mailweir.extract.hiding import Hiding, hide_new_words, shown_text, words_in
 from mailweir.extract.pdf.annotations import string
 from mailweir.extract.pdf.pages import Pages
@@ -41,7 +41,9 @@ def read(reading: Reading, file: File) -> None:
         reading.add(path, "\f".join([*texts, ""]), PartRole.FILE, Layout.PAGES)
         reading.add(below(path, "comments"), "\f".join(comments), PartRole.FILE, Layout.PAGES, is_comment=True)
         reading.parts += problems
-        reading.add(below(path, "properties"), "\n".join(filter(None, _properties(document))))
+        properties = list(filter(None, _properties(document)))
+        properties += [text for text in dict.fromkeys(xmp.written_in(file.data)) if text not in properties[:4]]
+        reading.add(below(path, "properties"), "\n".join(properties))
         with reading.guard(below(path, "form")):
             _read_xml_form(reading, document, below(path, "form"))
     current = len(pages.attached)

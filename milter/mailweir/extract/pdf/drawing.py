@@ -39,6 +39,10 @@ class Drawn(NamedTuple):
         left, bottom, right, top = (side.value for side in sides)
         return self.on_page((left, bottom, right, top))
 
+    def overlaps(self, boxes: Iterable[Box]) -> bool:
+        own = self.box()
+        return any(_area(_common(own, box)) for box in boxes)
+
     def on_page(self, box: Box) -> Box:
         return self.matrix.on_rect(*box) if self.matrix else box
 

@@ -102,9 +102,11 @@ class Pages:
         """What OCR has to see of a page: nothing, its pictures, or all of it."""
         is_bare = len(text) < _LITTLE_TEXT
         if drawing.has_invisible_text and not (is_bare or is_garbled):  # a scan that has been through OCR already
-            for _, picture in pictures:
-                yield "\n".join(self._codes_in(picture, index))
-            return
+            layer = [each.box() for each in drawing.texts] if pictures else []
+            scans = [picture for drawn, picture in pictures if drawn.overlaps(layer)]
+            yield from ("\n".join(self._codes_in(picture, index)) for picture in scans)
+            if not (pictures := [(drawn, picture) for drawn, picture in pictures if picture not in scans]):
+                return
         may_be_outlined = is_bare or len(drawing.paths) > len(text)
         shapes = sum(api.FPDFPath_CountSegments(path.handle) // 10 for path in drawing.paths) if may_be_outlined else 0
         is_outlined = shapes > (max(_MANY_SHAPES, len(text)) if text.strip() else 5)

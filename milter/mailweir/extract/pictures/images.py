@@ -8,7 +8,7 @@ from pi_heif.as_plugin import register_heif_opener
 from PIL import ExifTags, Image, ImageOps
 
 from mailweir.core.content import Layout, PartRole, Status
-from mailweir.extract import files
+from mailweir.extract import files, xmp
 from mailweir.extract.pictures import ocr
 from mailweir.extract.reading import File, Reading, below
 from mailweir.extract.text.charsets import decode
@@ -76,4 +76,5 @@ def _captions(image: Image.Image) -> str:
         comment = comment[8:]  # after the name of its charset
     values = [comment, *map(exif.get, _CAPTIONS), *map(image.info.get, ("comment", "Comment", "Description", "Title"))]
     texts = (decode(value.replace(b"\0", b"")) if isinstance(value, bytes) else value for value in values)
-    return "\n".join(text for text in texts if isinstance(text, str) and text.strip())
+    written = [*texts, *xmp.written_in(packet if isinstance(packet := image.info.get("xmp"), bytes) else b"")]
+    return "\n".join(dict.fromkeys(text for text in written if isinstance(text, str) and text.strip()))
