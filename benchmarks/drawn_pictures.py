@@ -21,6 +21,7 @@ SENTENCES = (
     "La società comunicherà lunedì perché l'attività non è più possibile in città.",
     "De patiënt uit België heeft één financiële vraag over de beëindiging van zijn privé verzekering.",
 )
+THEMES = ("white", "#222"), ("#202124", "#ddd"), ("#f3f3f3", "#666")
 FAMILIES = "DejaVu Sans", "DejaVu Serif", "DejaVu Sans Mono", "Liberation Sans", "Liberation Serif", "Liberation Mono"
 
 
@@ -51,6 +52,9 @@ class Artist:
             "code": self.code,
             "photo, no text": self.plain_photo,
             "logo": self.logo,
+            "hue only": lambda: self.screenshot((1920, 1080), 6, [("#008200", "#f00"), ("#888", "#ff40a0")]),
+            "dim, blurred page": self.dim_page,
+            "torn code": lambda: self.code(is_torn=True),
         }
 
     def scan(self) -> Picture:
@@ -67,8 +71,8 @@ class Artist:
         page = self._page().rotate(self._random.uniform(-1, 1), Image.Resampling.BILINEAR, fillcolor=245)
         return self._done(self._worn(page.resize((1654, 2339))).point(lambda shade: 255 * (shade > 150), "1"), "tiff")
 
-    def screenshot(self, size: tuple[int, int], rows: int) -> Picture:
-        paper, ink = self._random.choice([("white", "#222"), ("#202124", "#ddd"), ("#f3f3f3", "#666")])
+    def screenshot(self, size: tuple[int, int], rows: int, themes: Sequence[tuple[str, str]] = THEMES) -> Picture:
+        paper, ink = self._random.choice(themes)
         image, font = Image.new("RGB", size, paper), self._font(self._random.randint(12, 15))
         pen, left, top = (
             ImageDraw.Draw(image),
@@ -97,11 +101,22 @@ class Artist:
     def letter_photo(self) -> Picture:
         return self._photographed(self._page().convert("RGB"), self._random.uniform(0.3, 0.52), 8)
 
-    def code(self) -> Picture:
+    def dim_page(self) -> Picture:
+        page = (
+            self._page().filter(ImageFilter.GaussianBlur(self._random.uniform(9, 14))).point(lambda shade: shade // 2)
+        )
+        self._words, self._values = [], []  # it is to count as unread
+        return self._photographed(page.convert("RGB"), self._random.uniform(0.3, 0.52), 8)
+
+    def code(self, *, is_torn: bool = False) -> Picture:
         kind = self._random.choice([zxingcpp.QRCode, zxingcpp.PDF417, zxingcpp.DataMatrix])
         drawn = zxingcpp.create_barcode(f"Card {self._card_number()}", kind).to_image(scale=self._random.randint(4, 9))
         page = Image.new("L", (2480, 3508), 245)
-        page.paste(Image.fromarray(np.asarray(drawn)), (self._random.randint(99, 900), self._random.randint(99, 2900)))
+        code = Image.fromarray(np.asarray(drawn))
+        if is_torn:
+            ImageDraw.Draw(code).polygon([(0, 0), (code.width * 0.6, 0), (0, code.height * 0.7)], 255)
+            self._values = []
+        page.paste(code, (self._random.randint(99, 900), self._random.randint(99, 2900)))
         if self._random.random() < 0.5:
             return self._photographed(page.convert("RGB"), 0.5, 8)
         return self._done(self._worn(page.rotate(self._random.uniform(-3, 3), fillcolor=245)), "jpeg")
