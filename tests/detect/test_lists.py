@@ -94,3 +94,33 @@ def test_whom_to_write_to_and_who_was_written_to_are_no_list(text):
 )
 def test_details_that_only_their_sheet_explains(text, people):
     assert count(text, Layout.TABLE) == people
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{name}, p{n}@example.org\n",
+        "{name} <p{n}@example.org>\n",
+        "{n}. {name} - 020 7946 095{n}\n",
+        "p{n}@example.org;{name};york\n",
+        "{name}\np{n}@example.org\n\n",
+    ],
+)
+def test_lists_in_small_letters(row):
+    assert count(each(row).lower()) == 10
+    assert count(each(row).replace(" Whit", " van Whit").lower()) == 10
+    assert count(each(row.replace("{name}", "help desk"))) == 0
+
+
+@pytest.mark.parametrize(
+    ("heading", "figure", "people"),
+    [
+        ("Name,Gross,Tax", "310{n}.50", 10),
+        ("Employee,Net (£),Hours", "270{n}", 10),
+        ("Name,Brutto,Steuer", "310{n}", 10),
+        ("Name,Net,VAT", "310{n}.50", 0),
+        ("Name,Gross,Round", "8{n}", 0),
+    ],
+)
+def test_gross_and_net_beside_people_are_pay(heading, figure, people):
+    assert count(f"{heading}\n" + each(f"{{name}},{figure},2\n")) == people

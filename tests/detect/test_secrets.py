@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.detect.found import stoppers, values
+from tests.detect.found import DETECTORS, stoppers, sure, values
 
 SECRET = "Weide9hoch!x"
 KEY = "q8Zr1kQv0m3Lx7Yw2Tn5Bc9Hd4Jf6Gs1"
@@ -96,3 +96,22 @@ def test_keys(text):
 )
 def test_no_passwords(text):
     assert stoppers(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "password"),
+    [
+        ("The password is 14/05/1983.", "14/05/1983"),
+        ("Passwort: 14.05.1983", "14.05.1983"),
+        ("The password for the file is 1983-05-14", "1983-05-14"),
+        ("User,Password\nann,14.05.1983\n", "14.05.1983"),
+        ("The password is BLUE_TIGER.", "BLUE_TIGER"),
+        ("The expiry date of your password is 01/03/2027.", None),
+        ("Ablaufdatum Passwort: 01.03.2027", None),
+        ("User,Last password reset\nann,14.05.2026\n", None),
+        ("The password is DB_PASSWORD.", None),
+    ],
+)
+def test_password_that_looks_like_something_else(text, password):
+    found = [it.value for it in sure(DETECTORS.find_in_text(text)) if it.type == "credential"]
+    assert found == [password] * bool(password)

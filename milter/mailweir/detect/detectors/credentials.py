@@ -3,6 +3,8 @@
 import re
 
 from mailweir.detect.detectors.password_values import (
+    DATE,
+    DATES_SOMETHING,
     MIXED,
     ORDINARY,
     RANDOM,
@@ -76,6 +78,7 @@ _ENDS_IN_IS = re.compile(rf" {any_of('passwords.is')}\Z")
 _AS_BEFORE = re.compile(rf"(?i)\b{any_of('common.as')} (?:{any_of('passwords.articles')} )?\Z")
 _AFTER_ACCOUNT = re.compile(rf"\s{{1,9}}{any_of('passwords.is')} ?:\s{{0,9}}(\S{{4,}})")  # "for user: jo is: ..."
 _SECOND = re.compile(rf" ?(?:/|{any_of('common.and')} ) ?(\S{{4,}})")
+_CONSTANT = re.compile(r"(?!.*(?:PASS|PWD|SECRET|TOKEN|KEY|YOUR|USER|NAME))[A-Z]+(?:_[A-Z]+)+")
 _VARIABLE = re.compile(r"(?=.*(?i:pass|pwd|input|secret))[a-z]+(?:[_.][a-z]+|[A-Z][a-z]+)+")
 
 
@@ -144,7 +147,8 @@ def _read_handover(searched: SearchedText, cue: str, label: int, handover: re.Ma
         end = next_setting.start()
     written = text[start:end].rstrip(".,;" if "(" in text[start:end] else ".,;)")
     value = written.strip("\"'`").removesuffix("\\")
-    if len(value) < 3 or STAND_IN.match(value) or _is_about_passwords(text, label, handover, value):
+    is_stand_in = STAND_IN.match(value) and not (cue == "password" and _is_given_as_one(text, label, handover, value))
+    if len(value) < 3 or is_stand_in or _is_about_passwords(text, label, handover, value):
         return
     if cue == "password":
         plausible = _is_password(
@@ -170,6 +174,17 @@ def _read_handover(searched: SearchedText, cue: str, label: int, handover: re.Ma
         searched.add(start, start + len(value), "credential", LOW, value, ("opens a meeting or a link, or works once",))
     else:
         searched.add(start, start + len(value), "credential", MEDIUM, value, ("follows its label",))
+
+
+def _is_given_as_one(text: str, label: int, handover: re.Match[str], value: str) -> bool:
+    """Whether what looks like a date or a constant is the password. Birthdays often are."""
+    if handover["suffix"] or handover["clause"] or handover["break"] or handover["to"]:
+        return False
+    before = text[max(label - 50, 0) : label].rpartition("\n")[2]
+    if DATE.fullmatch(value):
+        is_dated = DATES_SOMETHING.search(before + (handover["for"] or "") + (handover["verb"] or ""))
+        return bool(handover["mark"] or handover["verb"]) and not is_dated
+    return bool(handover["verb"]) and _CONSTANT.fullmatch(value) is not None
 
 
 def _is_secret_parameter(text: str, label: int) -> bool:
@@ -249,7 +264,7 @@ def _read_cell(cell: str) -> TypedValue | None:
     is_code = cell.endswith(")") and "(" not in cell  # arguments line up as cells do
     return (
         None
-        if len(cell) < 4 or " " in cell or is_code or STAND_IN.match(cell)
+        if len(cell) < 4 or " " in cell or is_code or (STAND_IN.match(cell) and not DATE.fullmatch(cell))
         else TypedValue("credential", MEDIUM, cell)
     )
 

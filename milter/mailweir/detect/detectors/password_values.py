@@ -8,6 +8,8 @@ from mailweir.detect.engine.language import any_of, any_of_english, plain_words
 MIXED = re.compile(r"(?=\S*[0-9])(?=\S*[A-Za-z])\S{6}")
 STRONG = re.compile(r"(?=\S*[0-9])(?=\S*[a-z])(?=\S*[!#$%&*?])[A-Za-z][^\s/=<>;]{5,}")
 RANDOM = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[A-Za-z0-9+/=_.~%-]{16,}")
+DATE = re.compile(r"(?:\d\d?[./]\d\d?[./](?:19|20)\d\d|(?:19|20)\d\d-\d\d-\d\d)")
+DATES_SOMETHING = re.compile(rf"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:{any_of('passwords.dated')})")
 ORDINARY = re.compile(r"[A-Za-z]?[a-z]*(?:[-/'][A-Za-z]+)*|[A-Z-]+")
 # Capitals, small letters and digits, which the name of a variable or a blank to fill in seldom has together.
 _SCRAMBLED = r"(?-i:(?=.*[0-9])(?=.*[a-z])(?=.*[A-Z]))(?!.*(?i:pass|pwd|secret|token|key|base64|char|value|\s))"
@@ -35,7 +37,7 @@ _CODE = (
 _OTHER_THING = (
     r".*(?:://|www\.)|[\w.+-]+@[\w-]+\.[a-z]{2,}+(?!\d)|/\w+/|[\^~]\d+\.\d+\.\d|(?-i:(?:[A-Z0-9]{2,5}|[A-Za-z]+)-[a-z]{3,}ed$)"
     r"|arn:aws|[a-z-]+=[\"']|\(m(?:in|ax)"
-    r"|\d\d?[./]\d\d?[./](?:19|20)\d\d$|(?:19|20)\d\d-\d\d-\d\d|[\d.,]+%$|\d+(?:st|nd|rd|th)$|\d{1,3}-[a-z]+$"
+    rf"|{DATE.pattern}$|(?:19|20)\d\d-\d\d-\d\d|[\d.,]+%$|\d+(?:st|nd|rd|th)$|\d{{1,3}}-[a-z]+$"
     r"|(?:base-?64|sha-?(?:1|2|3|256|384|512)|md5|aes-?(?:128|256)|utf-?(?:8|16)|argon2(?:id)?|pbkdf2|rot-?13|1password"
     r"|oauth2?[a-z]*|wpa[23]|ntlmv2)"
     r"(?:-[a-z]+)*$"

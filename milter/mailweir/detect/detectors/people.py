@@ -35,6 +35,14 @@ _AFTER_CUE = re.compile(
     rf"({INITIALS}(?:{PARTICLES})?{CAPITALISED}{NEXT_WORD}{{0,3}}|[A-Z]\.|[a-z]{{3,}}(?: [a-z]+)?)"
 )
 _ANY_WORDS = re.compile(rf"{CAPITALISED}|(?<![A-Za-z])[a-z]{{2,}}")
+_GAP = re.compile(r"[ \t;]|,(?! )")  # a given and a family name may have a cell each
+_PARTICLES = frozenset(" ".join(plain_words("people.particles")).split())
+_SMALL_CELL = re.compile(
+    r"(?m)(?:^|[\t,;|])[ >*\"-]{0,9}+(?:\d{1,3}[.)] )?"
+    r"((?:[a-z][a-z'-]++(?:, |[ \t;,])){1,3}?[a-z][a-z'-]++)"
+    r"(?=\"?[\t,;|:]| {1,9}+(?:[-|<(+0-9]|[\w.-]++@)| *+$)"
+)
+_FEWEST_IN_A_LIST = 8
 _BEFORE_A_THING = frozenset(plain_words("people.articles"))
 _CELL = re.compile(r"[^\W\d_][^\d@:/()]{1,60}")
 
@@ -45,6 +53,10 @@ def find(searched: SearchedText) -> None:
         if searched.is_free(*label):
             searched.add(start, end, "person", HIGH, normalise(text[start:end]), ("follows a title or label",))
     names_in = _names_for(searched)
+    details = sum(match.type != "person" for match in searched.matches)
+    listed = _in_small_letters(text, 0, len(text)) if details >= _FEWEST_IN_A_LIST else []
+    for span, value in listed if len(listed) >= _FEWEST_IN_A_LIST else ():
+        searched.add(*span, "person", MEDIUM, value, ("reads as a name in a list",))
     doubtful = []
     for offset, stop in map(re.Match.span, RUN.finditer(searched.classes)):
         for start, end, confidence, value, is_guess in names_in[text[offset:stop]]:
@@ -73,7 +85,21 @@ def possible_names(searched: SearchedText, words: Iterable[str]) -> list[str]:
     names_in = _names_for(searched)
     runs = {text[slice(*run.span())] for line in lines for run in RUN.finditer(searched.classes, *line)}
     names = [value for run in runs for _, _, confidence, value, _ in names_in[run] if confidence is not LOW]
+    names += [value for line in lines for _, value in _in_small_letters(text, *line)]
     return names + [normalise(text[start:end]) for _, (start, end) in _after_labels(searched)]
+
+
+def _in_small_letters(text: str, start: int, end: int) -> list[tuple[Span, str]]:
+    """Full names without capitals that have a cell to themselves, or begin a line that goes on with a detail."""
+    names = []
+    for cell in _SMALL_CELL.finditer(text, start, end):
+        written = " ".join(word if word in _PARTICLES else word.title() for word in _GAP.split(cell[1]))
+        names += [
+            (cell.span(1), value)
+            for first, last, _, value, is_guess in NAMES[written]
+            if written[:first].islower() == bool(first) and last == len(written) and " " in value and not is_guess
+        ]
+    return names
 
 
 def _names_for(searched: SearchedText) -> Mapping[str, Sequence[Name]]:

@@ -10,7 +10,7 @@ from mailweir.detect.detectors.people import FAMILY_COLUMN, GIVEN_COLUMN
 from mailweir.detect.engine.folding import with_digits_for_letters
 from mailweir.detect.engine.search import Span
 from mailweir.detect.engine.searched_text import REFERENCE, CellReader, Chooser, SearchedText, TextMatch, is_direct
-from mailweir.detect.tables.headings import is_about_its_label, says_what_for
+from mailweir.detect.tables.headings import dates_a_password, is_about_its_label, means_pay_beside_people, says_what_for
 from mailweir.detect.tables.layout import Column, Table, tables_under
 
 Choosers = Mapping[str, Chooser]
@@ -55,6 +55,11 @@ def _read_table(searched: SearchedText, table: Table, choosers: Choosers) -> lis
     chosen = [_choose(searched, column, line, choosers, is_alone=len(table.columns) == 1) for column in table.columns]
     if chosen[0] != _NO_MEANING and _holds_labels(searched, table.columns[0], choosers):
         chosen[0] = _NO_MEANING
+    if any(cue in ("name", FAMILY_COLUMN) for cue, _ in chosen):
+        for index, column in enumerate(table.columns):
+            heading, sample = searched.text[slice(*column.heading)], column.cells[:_SAMPLE]
+            if chosen[index] == _NO_MEANING and means_pay_beside_people(heading, line, sample):
+                chosen[index] = "pay", choosers["pay"](sample)
     cues = [cue for cue, _ in chosen]
     if FAMILY_COLUMN in cues and GIVEN_COLUMN not in cues:  # "Name" beside "Surname"
         cues = [GIVEN_COLUMN if cue == "name" else cue for cue in cues]
@@ -94,6 +99,8 @@ def _choose(
         if cue in cues and (not is_reference or cues[cue] == cues[REFERENCE]):
             reader = choosers[cue](sample)
             after_label = searched.text[cues[cue] : column.heading[1]]
+            if cue == "password" and dates_a_password(searched.text[slice(*column.heading)], sample[0], after_label):
+                continue
             if reader and any(map(reader, sample)) and not is_about_its_label(cue, after_label, line):
                 return cue, reader
     if is_reference and (len(sample) > 1 or not is_alone):
