@@ -14,6 +14,7 @@ from benchmarks.mail import read_archive
 from benchmarks.processes import Server, gateway, sink
 from mailweir.core.addresses import Organisation
 from mailweir.core.evidence import Envelope
+from mailweir.core.history import Lesson
 from mailweir.extract import Extractor
 from mailweir.gateway.learning import FLUSH_SECONDS
 from mailweir.predict.recipients.lessons import lesson_of
@@ -22,6 +23,7 @@ from mailweir.store import Store
 SENDERS, CONTACTS, OUTSIDERS, FIRMS = 10_000, 50, 200_000, 20_000
 NEW = 0.05  # the share of timed messages that go to an address which nobody has written to
 ROUNDS, A_ROUND = 6, 500
+A_THREAD = 5  # messages
 
 parser = argparse.ArgumentParser("python -m benchmarks.history", description=__doc__)
 parser.add_argument("archive", type=Path, help="ordinary mail, for its text")
@@ -41,11 +43,19 @@ class People:
 
     def envelopes(self, random: Random, new: float = 0) -> Iterator[Envelope]:
         while True:
-            sender = random.randrange(SENDERS)
-            contact = Random(sender * CONTACTS + random.randrange(CONTACTS)).randrange(OUTSIDERS)
-            contact += random.randrange(1, 10**6) * OUTSIDERS if random.random() < new else 0
-            domain = self._firms[contact % FIRMS] if contact % 3 else "post.example"
-            yield Envelope(f"{self._name(~sender * 10**13)}@corp.example", (f"{self._name(contact)}@{domain}",))
+            offset = random.randrange(1, 10**6) * OUTSIDERS if random.random() < new else 0
+            yield self._envelope(random.randrange(SENDERS), random.randrange(CONTACTS), offset)
+
+    def sender_by_sender(self, count: int) -> Iterator[Envelope]:
+        """In this order a history is learnt fastest."""
+        random = Random(0)
+        for sender in range(SENDERS):
+            yield from random.choices([self._envelope(sender, it) for it in range(CONTACTS)], k=count // SENDERS)
+
+    def _envelope(self, sender: int, number: int, offset: int = 0) -> Envelope:
+        contact = Random(sender * CONTACTS + number).randrange(OUTSIDERS) + offset
+        domain = self._firms[contact % FIRMS] if contact % 3 else "post.example"
+        return Envelope(f"{self._name(~sender * 10**13)}@corp.example", (f"{self._name(contact)}@{domain}",))
 
     def _name(self, seed: int) -> str:
         random = Random(seed)
@@ -56,9 +66,8 @@ def learn(folder: Path, people: People, mail: Sequence[bytes], count: int) -> No
     extractor, organisation, started = Extractor(), Organisation(["corp.example"]), time.process_time()
     texts = [lesson_of(extractor.read_without_files(raw), Envelope("", ()), organisation, 0, False) for raw in mail]
     lessons = (
-        text._replace(sender=envelope.sender, recipients=envelope.recipients, at=number, crowd=(), header=header)
-        for number, text, envelope in zip(range(1, count + 1), cycle(texts), people.envelopes(Random(0)), strict=False)
-        for header in [{"subject": f"{text.header.get('subject', '')} {number // 10}"}]
+        Lesson(to.sender, to.recipients, number, False, [to.sender], {"subject": f"{number // A_THREAD}"}, text.opening)
+        for number, (to, text) in enumerate(zip(people.sender_by_sender(count), cycle(texts)), 1)
     )
     with Store.open(folder / "data", key_file=folder / "key") as store:
         while batch := list(islice(lessons, 10_000)):

@@ -78,6 +78,8 @@ class Contact:
     threads: Marks = ()
     companions: Marks = ()
     groups: Marks = ()  # each stands for all the recipients of one message
+    sent_as: int = 0  # the number, among all the owner's messages, of the latest that went to it
+    manners: bytes = b""  # those of the messages sent, the latest first
 
 
 class History(Protocol):
@@ -86,8 +88,8 @@ class History(Protocol):
     def marks(self, texts: Iterable[str]) -> Marks:
         """The keyed hashes, of 32 bits, by which the history knows these."""
 
-    def was_written_to(self, address: str) -> bool:
-        """Whether mail from the organisation has reached it. The cheapest question."""
+    def new_among(self, addresses: Collection[str]) -> set[str]:
+        """Those that no mail from the organisation has reached. The cheapest question."""
 
     def destinations(self, names: Collection[str]) -> Mapping[str, Destination]: ...
 

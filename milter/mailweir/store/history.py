@@ -4,31 +4,26 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import cached_property, partial
-from itertools import starmap
+from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, delete, or_, select, true, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import ColumnElement, Connection, Table, delete, or_, select, true
 
 from mailweir.core.addresses import domain_of, mailbox_of
 from mailweir.core.history import Contact, Destination, History, Lesson, Marks
 from mailweir.predict.recipients import learning
+from mailweir.store import history_sql
 from mailweir.store.database import Database, StoreError
 from mailweir.store.history_reader import HistoryReader
-from mailweir.store.history_rows import TABLES, HistoryRows, Row
+from mailweir.store.history_rows import DAY, TABLES, HistoryRows
 from mailweir.store.keys import Keyring
 from mailweir.store.personal import Traces
-from mailweir.store.tables.base import insert_into
 from mailweir.store.tables.history import contacts, destinations, threads
 
 BATCH = 200  # lessons in one transaction, for which holds may have to wait
 THREAD_DAYS = 90
-_DAY = 86400
 _ROWS_AT_ONCE = 2000
 _WRITER_LOCK = 0x686973746F7279  # "history"
-_CHANGING = frozenset({"handles", "day", "sealed"})
-_UPDATE_DESTINATION = update(destinations).where(destinations.c.key == bindparam("row"))
 
 
 class HistoryStore:
@@ -50,16 +45,15 @@ class HistoryStore:
             known = rows.destinations(connection, {it for names, _ in changed for it in names})
             batch.destinations = dict(known)
             batch.contacts = rows.contacts(connection, {it for _, pairs in changed for it in pairs})
+            names = {pair: contact.name for pair, contact in batch.contacts.items()}
             for lesson in learning.without_outdated_text(lessons):
                 learning.learn(lesson, batch)
-            for mark, members in rows.threads(connection, batch.threads).items():
+            earlier = rows.threads(connection, batch.threads)
+            for mark, members in earlier.items():
                 batch.threads[mark] = learning.thread_members(batch.threads[mark], members)
-            new = (destination for name, destination in batch.destinations.items() if name not in known)
-            _write(connection, _UPDATE_DESTINATION, map(rows.changed_destination_row, known.values()))
-            _write(connection, insert_into(destinations), map(rows.new_destination_row, new))
-            contact_rows = (rows.contact_row(owner, contact) for (owner, _), contact in batch.contacts.items())
-            _write(connection, self._upserts[contacts], contact_rows)
-            _write(connection, self._upserts[threads], starmap(rows.thread_row, batch.threads.items()))
+            rows.write_destinations(connection, batch.destinations.values(), known)
+            rows.write_contacts(connection, batch.contacts, names)
+            rows.write_threads(connection, batch.threads, earlier)
 
     def learn_released(self, kept: Sequence[Any] | None, recipients: Sequence[str]) -> None:
         """`kept` is the lesson as a hold stores it. The mail has gone by now, so a fault must not undo the release."""
@@ -108,8 +102,8 @@ class HistoryStore:
         """Remove some of what has learnt nothing since `before`, and count it."""
         done = 0
         for table in TABLES:
-            limit = max(before, time.time() - THREAD_DAYS * _DAY) if table is threads else before
-            old = select(table.c.key).where(table.c.day < int(limit // _DAY)).limit(_ROWS_AT_ONCE)
+            limit = max(before, time.time() - THREAD_DAYS * DAY) if table is threads else before
+            old = select(table.c.key).where(table.c.day < int(limit // DAY)).limit(_ROWS_AT_ONCE)
             with self._database.read() as connection:
                 if not connection.scalar(select(old.exists())):
                     continue
@@ -123,15 +117,13 @@ class HistoryStore:
 
     def _rewrite(self, table: Table, change: Callable[[bytes], bytes], holding: bytes = b"") -> None:
         """Seal the changed form of each row that holds these bytes, in short transactions."""
-        statement = update(table).where(table.c.key == bindparam("row")).values(sealed=bindparam("fresh"))
         rest: ColumnElement[bool] = true()
         while True:
             with self._writing() as connection:
                 page = select(table.c.key, table.c.sealed).where(rest).order_by(table.c.key).limit(_ROWS_AT_ONCE)
                 opened = {key: self._rows.unseal(table, key, sealed) for key, sealed in connection.execute(page)}
-                rows = [self._rows.row(table, key, change(plain)) for key, plain in opened.items() if holding in plain]
-                if rows:
-                    connection.execute(statement, [{"row": row["key"], "fresh": row["sealed"]} for row in rows])
+                rows = [(key, self._rows.seal(table, key, change(it))) for key, it in opened.items() if holding in it]
+                history_sql.update(connection, table, "sealed", rows)
             if not opened:
                 return
             rest = table.c.key > max(opened)
@@ -143,21 +135,6 @@ class HistoryStore:
             if not self._database.is_sqlite:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
             yield connection
-
-    @cached_property
-    def _upserts(self) -> dict[Table, sqlite.Insert | postgresql.Insert]:
-        upserts = {}
-        for table in (contacts, threads):
-            insert = sqlite.insert(table) if self._database.is_sqlite else postgresql.insert(table)
-            changes = {column.name: column for column in insert.excluded if column.name in _CHANGING}
-            upserts[table] = insert.on_conflict_do_update(index_elements=["key"], set_=changes)
-        return upserts
-
-
-def _write(connection: Connection, statement: Executable, rows: Iterable[Row]) -> None:
-    today = {"day": int(time.time() // _DAY)}
-    if dated := [row | today for row in rows]:
-        connection.execute(statement, dated)
 
 
 class _Batch:

@@ -41,20 +41,17 @@ class HistoryReader:
     def marks(self, texts: Iterable[str]) -> Marks:
         return self._rows.marks(texts)
 
-    def was_written_to(self, address: str) -> bool:
-        key, loaded = self._rows.key(address), self._loaded
+    def new_among(self, addresses: Collection[str]) -> set[str]:
         if monotonic() > self._reload_at and _is_on_event_loop():
             self._reload_at = monotonic() + _RELOAD_SECONDS
             self._threads.submit(self._read, self._load)
-        place = bisect_left(loaded, key)
-        if (place < len(loaded) and loaded[place] == key) or key in self._recent:
-            return True
-        if not any(destination.sent for destination in self.destinations([address]).values()):
-            return False
+        if not (unseen := {address for address in addresses if not self._is_in_memory(self._rows.key(address))}):
+            return unseen
+        known = [name for name, destination in self.destinations(unseen).items() if destination.sent]
         if len(self._recent) >= _MOST_RECENT:
             self._recent.clear()
-        self._recent.add(key)
-        return True
+        self._recent.update(map(self._rows.key, known))
+        return unseen.difference(known)
 
     def destinations(self, names: Collection[str]) -> Mapping[str, Destination]:
         return self._ask(lambda connection: self._rows.destinations(connection, names))
@@ -80,6 +77,11 @@ class HistoryReader:
         key = self._rows.key(address)
         self._recent.discard(key)
         self._loaded = array("q", filter(key.__ne__, self._loaded))
+
+    def _is_in_memory(self, key: int) -> bool:
+        loaded = self._loaded
+        place = bisect_left(loaded, key)
+        return (place < len(loaded) and loaded[place] == key) or key in self._recent
 
     def _ask(self, question: Callable[[Connection], Answer]) -> Answer:
         if self._is_away():

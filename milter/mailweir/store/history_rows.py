@@ -1,50 +1,40 @@
 """The history's entries as rows: their keys, their sealed form, and the queries that fetch them."""
 
 import struct
-from collections.abc import Collection, Iterable, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
-from typing import Any
 
-from sqlalchemy import Connection, Executable, Table, bindparam, select, union_all
+from sqlalchemy import Connection, Table, select
 
 from mailweir.core.history import Contact, Destination, Marks
 from mailweir.predict.recipients.gist import handles_of
 from mailweir.predict.recipients.likeness import MOST_WITH_A_KEY, keys_near, keys_of
+from mailweir.store import history_sql as sql
 from mailweir.store.fingerprints import Fingerprinter
 from mailweir.store.keys import Keyring
 from mailweir.store.tables.history import contacts, destinations, threads
 
 TABLES = (destinations, contacts, threads)
-Row = dict[str, Any]
+DAY = 86400
+Pair = tuple[str, str]  # an owner, and the address of a contact
 
-_KEYS_A_QUERY = 2000
 _MOST_CONTACTS = 300  # for one message, the latest of those whose handles fit
 _HANDLE_BITS = 62
 _REMEMBERED_HASHES = 30_000
 # After the numbers come the lengths of the lists of marks, then the marks, a label, and the address.
 _CONTACT = struct.Struct("<IIIddfff?HHHHH")
 _DESTINATION = struct.Struct("<IId?H")
+_END_OF_TEXT = b"\xff"  # which UTF-8 never has. A contact may go on with `sent_as` and `manners`.
 
-_BY_KEY = {
-    table: select(table.c.key, table.c.sealed).where(table.c.key.in_(bindparam("keys", expanding=True)))
-    for table in TABLES
-}
 _BY_HANDLE = (
-    select(contacts.c.key, contacts.c.sealed)
-    .where(contacts.c.owner == bindparam("owner"), contacts.c.handles.bitwise_and(bindparam("handles")) != 0)
-    .order_by(contacts.c.day.desc())
-    .limit(_MOST_CONTACTS)
+    f"SELECT key, sealed FROM {contacts.name} WHERE owner = ? AND handles & ? != 0 "
+    f"ORDER BY day DESC LIMIT {_MOST_CONTACTS}"
 )
-_NEAR = union_all(
-    *(
-        select(destinations.c.key, destinations.c.sealed)
-        .where(destinations.c[column] == bindparam(f"key{number}"), destinations.c.is_written_to)
-        .limit(MOST_WITH_A_KEY)
-        .subquery()
-        .select()
-        for number, column in enumerate([*["head", "tail"] * 3, "looks", "key"])
-    )
+_NEAR = " UNION ALL ".join(
+    f"SELECT * FROM (SELECT key, sealed FROM {destinations.name} WHERE {column} = ? AND is_written_to "
+    f"LIMIT {MOST_WITH_A_KEY}) AS near"
+    for column in [*["head", "tail"] * 3, "looks", "key"]
 )
 
 
@@ -65,58 +55,71 @@ class HistoryRows:
     def marks(self, texts: Iterable[str]) -> Marks:
         return tuple(map(self._mark, texts))
 
-    def pair_key(self, owner: str, address: str) -> int:
-        return self.key(f"{owner}\n{address}")
-
     def destinations(self, connection: Connection, names: Iterable[str]) -> dict[str, Destination]:
         found = map(_destination, self._by_key(connection, destinations, list(map(self.key, names))).values())
         return {destination.name: destination for destination in found}
 
     def all_destinations(self, connection: Connection) -> Iterator[Destination]:
-        query = select(destinations.c.key, destinations.c.sealed).execution_options(yield_per=_KEYS_A_QUERY)
+        query = select(destinations.c.key, destinations.c.sealed).execution_options(yield_per=2000)
         return (_destination(self.unseal(destinations, key, sealed)) for key, sealed in connection.execute(query))
 
     def destinations_like(self, connection: Connection, name: str) -> list[Destination]:
-        keys = {f"key{number}": self.key(key) for number, key in enumerate([*keys_near(name), name])}
-        return list(map(_destination, self._open(connection, destinations, _NEAR, keys).values()))
+        rows = sql.rows_of(connection, _NEAR, tuple(map(self._hash, [*keys_near(name), name])))
+        return list(map(_destination, self._opened(destinations, rows).values()))
 
-    def contacts(self, connection: Connection, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Contact]:
-        wanted = {self.pair_key(*pair): pair for pair in pairs}
+    def contacts(self, connection: Connection, pairs: Iterable[Pair]) -> dict[Pair, Contact]:
+        wanted = {self._pair_key(pair): pair for pair in pairs}
         return {wanted[key]: _contact(data) for key, data in self._by_key(connection, contacts, list(wanted)).items()}
 
     def contacts_with(self, connection: Connection, owner: str, handles: Iterable[str]) -> list[Contact]:
-        parameters = {"owner": self.key(owner), "handles": self._bits(handles)}
-        return list(map(_contact, self._open(connection, contacts, _BY_HANDLE, parameters).values()))
+        rows = sql.rows_of(connection, _BY_HANDLE, (self.key(owner), self._bits(handles)))
+        return list(map(_contact, self._opened(contacts, rows).values()))
 
     def threads(self, connection: Connection, marks: Collection[int]) -> dict[int, Marks]:
         return {key: _marks(data) for key, data in self._by_key(connection, threads, list(marks)).items()}
 
-    def new_destination_row(self, destination: Destination) -> Row:
-        head, tail, looks = map(self._hash, keys_of(destination.name))
-        return self._destination_row(destination) | {"head": head, "tail": tail, "looks": looks}
+    def write_destinations(
+        self, connection: Connection, changed: Iterable[Destination], known: Collection[str]
+    ) -> None:
+        old: list[sql.Row] = []
+        new: list[sql.Row] = []
+        for it in changed:
+            row = (*self._row(destinations, self.key(it.name), _packed_destination(it)), it.sent > 0)
+            if it.name in known:
+                old.append(row)
+            else:
+                new.append((*row, *map(self._hash, keys_of(it.name))))
+        sql.update(connection, destinations, "day, sealed, is_written_to", old)
+        sql.insert(connection, destinations, "day, sealed, is_written_to, head, tail, looks", new)
 
-    def changed_destination_row(self, destination: Destination) -> Row:
-        row = self._destination_row(destination)
-        row["row"] = row.pop("key")
-        return row
+    def write_contacts(
+        self, connection: Connection, changed: Mapping[Pair, Contact], names: Mapping[Pair, str]
+    ) -> None:
+        """`names` has those that are stored, each with the name that its handles were made of."""
+        old: list[sql.Row] = []
+        renamed: list[sql.Row] = []
+        new: list[sql.Row] = []
+        for pair, contact in changed.items():
+            row = self._row(contacts, self._pair_key(pair), _packed_contact(contact))
+            if names.get(pair) == contact.name:
+                old.append(row)
+                continue
+            handles = self._bits(handles_of(contact.address, contact.name))
+            if pair in names:
+                renamed.append((*row, handles))
+            else:
+                new.append((*row, handles, *map(self.key, pair)))
+        sql.update(connection, contacts, "day, sealed", old)
+        sql.update(connection, contacts, "day, sealed, handles", renamed)
+        sql.insert(connection, contacts, "day, sealed, handles, owner, address", new)
 
-    def _destination_row(self, destination: Destination) -> Row:
-        numbers = (destination.sent, destination.received, destination.last_at, destination.is_confirmed)
-        plain = _packed(_DESTINATION, numbers, [destination.crowds], " ".join(destination.topics), destination.name)
-        return self.row(destinations, self.key(destination.name), plain) | {"is_written_to": destination.sent > 0}
+    def write_threads(self, connection: Connection, changed: Mapping[int, Marks], known: Collection[int]) -> None:
+        rows = [self._row(threads, mark, _packed_marks(members)) for mark, members in changed.items()]
+        sql.update(connection, threads, "day, sealed", [row for row in rows if row[0] in known])
+        sql.insert(connection, threads, "day, sealed", [row for row in rows if row[0] not in known])
 
-    def contact_row(self, owner: str, contact: Contact) -> Row:
-        return self.row(contacts, self.pair_key(owner, contact.address), _packed_contact(contact)) | {
-            "owner": self.key(owner),
-            "address": self.key(contact.address),
-            "handles": self._bits(handles_of(contact.address, contact.name)),
-        }
-
-    def thread_row(self, mark: int, members: Marks) -> Row:
-        return self.row(threads, mark, _packed_marks(members))
-
-    def row(self, table: Table, key: int, plain: bytes) -> Row:
-        return {"key": key, "sealed": self._keys.seal(plain, f"{table.name} {key}")}
+    def seal(self, table: Table, key: int, plain: bytes) -> bytes:
+        return self._keys.seal(plain, f"{table.name} {key}")
 
     def unseal(self, table: Table, key: int, sealed: bytes) -> bytes:
         return self._keys.unseal(sealed, f"{table.name} {key}")
@@ -129,14 +132,17 @@ class HistoryRows:
         contact.companions = tuple(companion for companion in contact.companions if companion != mark)
         return _packed_contact(contact)
 
-    def _by_key(self, connection: Connection, table: Table, keys: list[int]) -> dict[int, bytes]:
-        found: dict[int, bytes] = {}
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            found |= self._open(connection, table, _BY_KEY[table], {"keys": keys[start : start + _KEYS_A_QUERY]})
-        return found
+    def _pair_key(self, pair: Pair) -> int:
+        return self._hash("\n".join(pair))
 
-    def _open(self, connection: Connection, table: Table, query: Executable, parameters: Row) -> dict[int, bytes]:
-        return {key: self.unseal(table, key, sealed) for key, sealed in connection.execute(query, parameters).all()}
+    def _row(self, table: Table, key: int, plain: bytes) -> sql.Row:
+        return key, int(time.time() // DAY), self.seal(table, key, plain)
+
+    def _by_key(self, connection: Connection, table: Table, keys: list[int]) -> dict[int, bytes]:
+        return self._opened(table, sql.sealed_by_key(connection, table, keys))
+
+    def _opened(self, table: Table, rows: Iterable[tuple[int, bytes]]) -> dict[int, bytes]:
+        return {key: self.unseal(table, key, sealed) for key, sealed in rows}
 
     def _bits(self, handles: Iterable[str]) -> int:
         return sum({1 << mark % _HANDLE_BITS for mark in self.marks(handles)})
@@ -150,33 +156,41 @@ def _marks(data: bytes) -> Marks:
     return struct.unpack(f"<{len(data) // 4}I", data)
 
 
-def _packed(layout: struct.Struct, numbers: Iterable[float], lists: list[Marks], label: str, name: str) -> bytes:
-    texts = f"{' '.join(label.split())}\n{name}".encode(errors="surrogatepass")
-    return layout.pack(*numbers, *map(len, lists)) + _packed_marks(sum(lists, ())) + texts
+def _packed_texts(label: str, name: str) -> bytes:
+    return f"{' '.join(label.split())}\n{name}".encode(errors="surrogatepass")
 
 
-def _unpacked(layout: struct.Struct, data: bytes, lists: int) -> tuple[tuple[Any, ...], list[Marks], str, str]:
-    numbers = layout.unpack_from(data)
-    bounds = list(accumulate(numbers[-lists:], initial=0))
-    marks = struct.unpack_from(f"<{bounds[-1]}I", data, layout.size)
-    label, _, name = data[layout.size + 4 * len(marks) :].decode(errors="surrogatepass").partition("\n")
-    return numbers[:-lists], [marks[start:end] for start, end in pairwise(bounds)], label, name
-
-
-def _packed_contact(contact: Contact) -> bytes:
-    counts = (contact.sent, contact.sent_alone, contact.received)
-    habits = (contact.seldom, contact.misgreeted)
-    numbers = (*counts, contact.sent_at, contact.received_at, contact.pace, *habits, contact.is_confirmed)
-    lists = [contact.words, contact.greetings, contact.threads, contact.companions, contact.groups]
-    return _packed(_CONTACT, numbers, lists, contact.name, contact.address)
+def _packed_contact(it: Contact) -> bytes:
+    lists = (it.words, it.greetings, it.threads, it.companions, it.groups)
+    counts, habits = (it.sent, it.sent_alone, it.received), (it.pace, it.seldom, it.misgreeted)
+    numbers = _CONTACT.pack(*counts, it.sent_at, it.received_at, *habits, it.is_confirmed, *map(len, lists))
+    marks, texts = _packed_marks(sum(lists, ())), _packed_texts(it.name, it.address)
+    return b"".join((numbers, marks, texts, _END_OF_TEXT, it.sent_as.to_bytes(4), it.manners))
 
 
 def _contact(data: bytes) -> Contact:
-    numbers, lists, name, address = _unpacked(_CONTACT, data, 5)
-    fields: list[Any] = [*numbers, *lists]
-    return Contact(address, name, *fields)
+    *numbers, words, greetings, subjects, companions, groups = _CONTACT.unpack_from(data)
+    rest = _CONTACT.size + 4 * (words + greetings + subjects + companions + groups)
+    texts, _, more = data[rest:].partition(_END_OF_TEXT)
+    name, _, address = texts.decode(errors="surrogatepass").partition("\n")
+    contact, marks = Contact(address, name, *numbers), _marks(data[_CONTACT.size : rest])
+    contact.sent_as, contact.manners = int.from_bytes(more[:4]), more[4:]
+    if marks:
+        contact.words, marks = marks[:words], marks[words:]
+        contact.greetings, marks = marks[:greetings], marks[greetings:]
+        contact.threads, marks = marks[:subjects], marks[subjects:]
+        contact.companions, contact.groups = marks[:companions], marks[companions:]
+    return contact
+
+
+def _packed_destination(it: Destination) -> bytes:
+    numbers = _DESTINATION.pack(it.sent, it.received, it.last_at, it.is_confirmed, len(it.crowds))
+    return numbers + _packed_marks(it.crowds) + _packed_texts(" ".join(it.topics), it.name)
 
 
 def _destination(data: bytes) -> Destination:
-    (sent, received, last_at, is_confirmed), (crowds,), topics, name = _unpacked(_DESTINATION, data, 1)
-    return Destination(name, sent, received, last_at, is_confirmed, tuple(topics.split()), crowds)
+    sent, received, last_at, is_confirmed, crowds = _DESTINATION.unpack_from(data)
+    rest = _DESTINATION.size + 4 * crowds
+    topics, _, name = data[rest:].decode(errors="surrogatepass").partition("\n")
+    marks = _marks(data[_DESTINATION.size : rest]) if crowds else ()
+    return Destination(name, sent, received, last_at, is_confirmed, tuple(topics.split()), marks)

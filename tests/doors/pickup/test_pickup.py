@@ -175,7 +175,7 @@ def test_only_a_link_that_was_opened_and_not_withdrawn_teaches_the_history(start
     site.change(reference, expires_at=time.time())
     assert f"{unopened.address}" in parsed(sink.wait("Subject: Your message was not opened")[0].raw).get_content()
     with site.gateway.store() as store:
-        assert [store.history.reader().was_written_to(each.address) for each in readers] == [True, False, False]
+        assert [not store.history.reader().new_among([each.address]) for each in readers] == [True, False, False]
 
 
 def test_tries_and_code_mails_are_limited(site):

@@ -150,7 +150,7 @@ def test_a_full_memory_forgets_the_oldest():
     addresses = [f"{Random(number).randbytes(5).hex()}@client.example" for number in range(60)]
     for address in addresses:
         office.deliver(letter(address))
-    assert [office.history.was_written_to(address) for address in (addresses[0], addresses[-1])] == [False, True]
+    assert office.history.new_among([addresses[0], addresses[-1]]) == {addresses[0]}
     assert risks(office.judge(letter(f"x{addresses[-1]}")))["slip"].instead == addresses[-1]
 
 
@@ -160,4 +160,4 @@ def test_what_only_colleagues_got_or_a_mailbox_sent_on_makes_nobody_known():
         verdict = office.judge(raw)
         office.history.learn(scanner().recipients.lesson(verdict.evidence, verdict.envelope, False).only(delivered))
     assert office.judge(letter(", ".join(members))).rules() == ["open-recipient-list"]
-    assert [office.history.was_written_to(address) for address in (CLIENT, OPPONENT)] == [True, False]
+    assert office.history.new_among([CLIENT, OPPONENT]) == {OPPONENT}

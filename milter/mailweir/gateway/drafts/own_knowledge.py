@@ -51,8 +51,8 @@ class OwnHistory:
     def marks(self, texts: Iterable[str]) -> Marks:
         return self._history.marks(texts)
 
-    def was_written_to(self, address: str) -> bool:
-        return any(contact.sent for contact in self._hers([address]).values())
+    def new_among(self, addresses: Collection[str]) -> set[str]:
+        return set(addresses) - {address for address, contact in self._hers(addresses).items() if contact.sent}
 
     def destinations(self, names: Collection[str]) -> Mapping[str, Destination]:
         return self._narrowed(self._history.destinations(names), self._recipients)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar, assert_never
 
 from mailweir.core.addresses import Organisation, addresses_in, domain_of, mailbox_of
@@ -87,6 +87,7 @@ class _Report(RecipientReport):
         self._skipped: dict[str, None] = {}
         self._risks: dict[tuple[str, RiskKind], RecipientRisk | None] = {}
         self._autocomplete: Autocomplete | None = None
+        self._new: set[str] | None = None
 
     def of(self, address: str) -> RecipientFacts:
         return _Facts(self, address)
@@ -114,6 +115,11 @@ class _Report(RecipientReport):
             except HistoryAway:
                 self._skipped[str(check)] = None
         return otherwise()
+
+    def is_new(self, address: str, history: History) -> bool:
+        if self._new is None:  # in one question for all recipients
+            self._new = history.new_among(list(map(mailbox_of, self.envelope.recipients)))
+        return address in self._new
 
     def gist(self, history: History) -> Gist:
         return Gist(self.lesson, history.marks)
@@ -177,7 +183,7 @@ class _Facts(RecipientFacts):
 
     @property
     def is_first_contact(self) -> bool:
-        return self._report.ask(FIRST_CONTACT, lambda history: not history.was_written_to(self._address), bool)
+        return self._report.ask(FIRST_CONTACT, partial(self._report.is_new, self._address), bool)
 
     @cached_property
     def confirmed_topics(self) -> frozenset[str]:
@@ -233,11 +239,12 @@ class _Facts(RecipientFacts):
         report, address = self._report, self._address
         if not report.envelope.sender:  # a bounce goes to an address that nobody typed
             return None
-        return report.ask(
-            RiskKind.SLIP,
-            lambda history: report.slips.find(address, history, lambda: report.gist(history)),
-            lambda: report.slips.without_history(address),
-        )
+
+        def find(history: History) -> RecipientRisk | None:
+            is_new = report.is_new(address, history)
+            return report.slips.find(address, history, partial(report.gist, history)) if is_new else None
+
+        return report.ask(RiskKind.SLIP, find, partial(report.slips.without_history, address))
 
     def _autocomplete(self) -> RecipientRisk | None:
         report = self._report

@@ -8,15 +8,16 @@ from math import log, log1p
 from rapidfuzz.distance import Prefix
 
 from mailweir.core.addresses import domain_of
-from mailweir.core.history import Contact, History
-from mailweir.predict.recipients.gist import Gist, handles_of, name_words
+from mailweir.core.history import Contact, Destination, History, Marks
+from mailweir.predict.recipients.gist import MANNER, MOST_WORDS, Gist, handles_of, name_words
 from mailweir.predict.recipients.learning import faded, group_mark
-from mailweir.predict.recipients.names import is_usual_given_name, words_of
+from mailweir.predict.recipients.names import is_form_of, is_given_name, is_usual_given_name, local_words, words_of
 
-FIT_SIZE, LIKENESS_SIZE = 44, 7
+FIT_SIZE, LIKENESS_SIZE = 65, 7
 _MOST_RIVALS = 12
 _TYPED = 3  # characters, after which people pick from the list
 _CLEAR_LEAD = 0.3  # in the share of words that a message has in common with earlier ones
+_WELL_KNOWN = 50  # messages. A gateway sees far more of a colleague than the mailboxes that the model learnt from.
 _NEVER = log1p(3 * 365 * 24)  # in hours
 
 
@@ -37,11 +38,14 @@ class Fits:
         written_to = [contact.address for contact, _ in self._others if contact.sent]
         self._offered = Counter(address[:typed] for address in written_to for typed in range(1, _TYPED + 1))
         self.chosen = {address: found.get(address) or Contact(address) for address in gist.recipients}
-        self._members = frozenset(history.thread(gist.thread[0]) if gist.thread else ())
+        self._known = history.destinations([*self.chosen, *(contact.address for contact, _ in self._others)])
+        members = history.thread(gist.thread[0]) if gist.thread else ()
+        self._members, self._last_writer = frozenset(members), members[:1]
         self._is_in_thread = gist.marks([gist.sender])[0] in self._members
         self._marks = dict(zip(gist.recipients, gist.marks(gist.recipients), strict=True))
         self._now = max(self.owner.sent_at, self.owner.received_at)
         self._fits: dict[str, list[float]] = {}
+        self._usual = _counts(gist.manner, self.owner.manners)
         self._read_text()
         self._weigh_words()
 
@@ -51,7 +55,9 @@ class Fits:
         self._greeting_marks = frozenset(gist.marks(gist.greeting))
         self._own = frozenset(words_of(f"{gist.topic} {gist.lesson.files} {gist.own_text}"))
         self._first = frozenset(words_of(gist.own_text[:100])[:6])
-        self._author = frozenset(words_of(quoted.author) if quoted else ())
+        self._author_words = words_of(quoted.author) if quoted else []
+        self._author = frozenset(self._author_words)
+        self._called = list(filter(is_given_name, words_of(gist.own_text[:100])[:-1][:10]))
         self._header = frozenset(words_of(text[quoted.start : quoted.end]) if quoted else ())
         self._quoted = frozenset(words_of(text[len(gist.own_text) :]))
         self._text = text.lower()
@@ -93,11 +99,17 @@ class Fits:
             log1p(self.owner.pace),
             *(log1p(self._offered[address[:typed]]) for typed in range(1, _TYPED + 1)),
             *max((self._beside(address, other) for other in others), default=[0, 0, 0]),
+            # Whoever was meant may be no contact yet, and known only by a name in the text.
+            max((_typed(address, word) for word in self._author_words[:2]), default=-1),
+            max((_typed(address, word) for word in self._called), default=-1),
+            not {*self._last_writer} <= {*self._marks.values(), *gist.marks([gist.sender])},
+            log1p(len(self._header)),
+            log1p(len(self._quoted)),
         ]
 
     def _beside(self, address: str, meant: str, is_offered: bool = False) -> list[float]:
         """How readily a mail program offers `address` to someone who begins to type `meant`."""
-        typed = min(Prefix.similarity(address, meant), _TYPED)
+        typed = _typed(address, meant)
         if not typed:
             return [0, 0, 0]
         is_closest = typed == _TYPED or self._offered[meant[: typed + 1]] == is_offered
@@ -142,6 +154,7 @@ class Fits:
         firm = domain.split(".")[-2:][0] if domain != domain_of(gist.sender) else ""
         rest = [self._marks[other.address] for other in others]
         shared = self._shared[address]
+        known = self._known.get(address) or Destination(address)
         weight = sum(self._weights[word] for word in shared)
         return [
             log1p(contact.sent),
@@ -188,7 +201,29 @@ class Fits:
             log1p(len(contact.companions)),
             group_mark([mark, *rest]) in contact.groups,
             any(group_mark(rest) in other.groups for other in others[:2]),
+            mean([_nearness(self._marks[other.address], contact.companions) for other in others]),
+            mean([_nearness(mark, other.companions) for other in others]),
+            mark in self._last_writer,
+            log1p(max(self.owner.sent - contact.sent_as, 0)) if contact.sent else -1,
+            log1p(min(max(known.sent - contact.sent, 0), _WELL_KNOWN)),
+            log1p(min(known.received, _WELL_KNOWN)),
+            self._age(known.last_at),
+            sum(self._weights[word] for word in shared.intersection(contact.words[:MOST_WORDS]))
+            / (len(gist.words) + 5),
+            max((self._weights[word] for word in shared), default=0),
+            any(is_form_of(called, word) for called in self._called for word in words),
+            any(word in address for word in local_words(gist.sender)[-1:]),
+            *self._manner(contact),
         ]
+
+    def _manner(self, contact: Contact) -> list[float]:
+        """For each trait, and for all, how much more usual it is with this contact than in the sender's other mail."""
+        messages, all_messages = len(contact.manners) / MANNER, len(self.owner.manners) / MANNER
+        ratios = [
+            log((count * (all_messages + 1) / (usual + 0.5) + 2) / (messages + 2))
+            for count, usual in zip(_counts(self._gist.manner, contact.manners), self._usual, strict=True)
+        ]
+        return [*ratios, sum(ratios) / 2, sum(ratios[2:6]) / 2]
 
     def _overlap(self, contact: Contact) -> float:
         return len(self._shared[contact.address]) / (min(len(self._gist.words), len(contact.words)) + 5)
@@ -207,6 +242,18 @@ class Fits:
 
 def mean(values: Sequence[float]) -> float:
     return sum(values) / len(values) if values else 0
+
+
+def _counts(manner: bytes, earlier: bytes) -> list[int]:
+    return [earlier[place::MANNER].count(trait) for place, trait in enumerate(manner)]
+
+
+def _nearness(mark: int, latest_first: Marks) -> float:
+    return 3 / (3 + latest_first.index(mark)) if mark in latest_first else 0
+
+
+def _typed(address: str, name: str) -> int:
+    return min(Prefix.similarity(address, name), _TYPED)
 
 
 def _share(words: Sequence[str], text: frozenset[str]) -> float:

@@ -14,6 +14,7 @@ from mailweir.predict.recipients.names import display_names, is_form_of, local_w
 
 OPENING = 3000  # characters of the body
 MOST_WORDS = 50
+MANNER = 8  # bytes
 _REPLY, _FORWARD = any_of("recipients.reply"), any_of("recipients.forward")
 _PREFIXES = re.compile(rf"(?:\s*(?:\[[\w ]{{1,20}}\]|(?:{_REPLY}|{_FORWARD})\s?(?:\[\d+\])?:))*+\s*")
 _IS_REPLY = re.compile(rf"\s*(?:{_REPLY})\s?:")
@@ -21,6 +22,8 @@ _IS_FORWARD = re.compile(rf"\s*(?:{_FORWARD})\s?:")
 _NO_NAMES = frozenset(words_of(" ".join(phrases("recipients.salutations", "recipients.in_greetings", "people.titles"))))
 _LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 _FIRST_PHRASE = re.compile(r"\s*+([^\n:;!?]{1,50}?)\s*(?:[\n:;!?]|--|\s-|\Z)")
+_TOKEN = re.compile(r"\w+|\S")
+_WORD = re.compile(r"[^\W\d_]+")
 _UP_TO_A_COMMA = re.compile(r"\s*+([^\n,]{1,40}+),")
 
 
@@ -74,7 +77,7 @@ class Gist:
                     return words
         return []
 
-    @property
+    @cached_property
     def greets_by_name(self) -> bool:
         return any(map(may_be_a_name, self.greeting))
 
@@ -88,6 +91,26 @@ class Gist:
     def words(self) -> Marks:
         text = f"{self.topic} {self.lesson.files} {self.lesson.opening[:700]}"
         return self.marks(islice(dict.fromkeys(_LONG_WORD.findall(text.lower())), MOST_WORDS))
+
+    @cached_property
+    def manner(self) -> bytes:
+        """How it is written, a byte for each trait. People open and sign off differently for a friend and a client."""
+        text, quoted = self.own_text.strip(), self.introduction
+        first, second, *_ = *_TOKEN.findall(text[:20].lower()), "", ""
+        *_, last_but_one, last = "", "", *_WORD.findall(text[-40:])
+        author = " ".join(_WORD.findall(quoted.author.lower())[:2]) if quoted else ""
+        kind = (self.is_forward, self.is_reply, bool(self.topic))
+        traits = (
+            f"{kind}",
+            f"{len(text).bit_length() // 2}",
+            first,
+            second,
+            last_but_one,
+            last,
+            author,
+            self.topic[:6],
+        )
+        return bytes([mark & 0xFF for mark in self.marks(traits)])
 
 
 def is_forward(lesson: Lesson) -> bool:

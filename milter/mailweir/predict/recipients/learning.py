@@ -6,12 +6,13 @@ from typing import Protocol
 
 from mailweir.core.addresses import domain_of, mailbox_of
 from mailweir.core.history import Contact, Destination, Lesson, Marks
-from mailweir.predict.recipients.gist import MOST_WORDS, Gist
+from mailweir.predict.recipients.gist import MANNER, MOST_WORDS, Gist
 
 # A message to more people than this is a circular: it shows that they exist, and nothing of what they talk about.
 CIRCULAR = 25
 PACE_SECONDS = 14 * 86400  # after which a message counts half
 _WORDS, _GREETINGS, _THREADS, _COMPANIONS, _GROUPS, _CROWDS, _MEMBERS = 160, 8, 12, 40, 10, 24, 60
+_MANNERS, _OWN_MANNERS = 32 * MANNER, 128 * MANNER
 _SELDOM = 3  # messages
 _HABIT_STEP = 0.04
 
@@ -131,6 +132,8 @@ def _note_outgoing(gist: Gist, rows: Rows, people: Marks) -> None:
     lesson, owner = gist.lesson, rows.contact(gist.sender, gist.sender)
     _note_sent(owner, lesson.at)
     contacts = [rows.contact(gist.sender, address) for address in gist.recipients if address != gist.sender]
+    manner = gist.manner if people and lesson.opening else b""
+    owner.manners = (manner + owner.manners)[:_OWN_MANNERS]
     if people and contacts:
         _note_habits(owner, contacts, gist)
     group = (group_mark(rows.marks(contact.address for contact in contacts)),) if len(contacts) > 1 else ()
@@ -138,6 +141,8 @@ def _note_outgoing(gist: Gist, rows: Rows, people: Marks) -> None:
     for contact in contacts:
         _note_sent(contact, lesson.at)
         _note_content(contact, gist, people)
+        contact.sent_as = owner.sent
+        contact.manners = (manner + contact.manners)[:_MANNERS]
         contact.sent_alone += len(contacts) == 1
         contact.groups = latest(group, contact.groups, _GROUPS)
         contact.is_confirmed |= contact.address in confirmed

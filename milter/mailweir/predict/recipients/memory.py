@@ -53,8 +53,8 @@ class MemoryHistory:
     def join_thread(self, mark: int, members: Marks) -> None:
         self._threads[mark] = learning.thread_members(members, self._threads.pop(mark, ()))
 
-    def was_written_to(self, address: str) -> bool:
-        return address in self._destinations and self._destinations[address].sent > 0
+    def new_among(self, addresses: Collection[str]) -> set[str]:
+        return {it for it in addresses if it not in self._destinations or not self._destinations[it].sent}
 
     def destinations(self, names: Collection[str]) -> Mapping[str, Destination]:
         return {name: self._destinations[name] for name in names if name in self._destinations}

@@ -1,6 +1,6 @@
 """The autocomplete model: two small networks and boosted trees that scikit-learn fitted, run with numpy alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 
 TREE_DEPTH = 6
+_NETWORK_SHARE = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +59,12 @@ class Model:
     forest: Forest
 
     def mistake(self, rows: Floats) -> Floats:
-        log_odds: Floats = (self.network(rows) + self.forest(rows)) / 2
+        log_odds: Floats = _NETWORK_SHARE * self.network(rows) + (1 - _NETWORK_SHARE) * self.forest(rows)
         return log_odds
+
+    def lowered(self, log_odds: np.float32) -> Self:
+        bias = self.network.output_bias - log_odds / np.float32(_NETWORK_SHARE)
+        return replace(self, network=replace(self.network, output_bias=bias))
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -34,8 +34,7 @@ class Slips:
         return _in_domain(address, meant, _LEAST_CLEAR) if meant else None
 
     def find(self, address: str, history: History, gist: Callable[[], Gist]) -> RecipientRisk | None:
-        if history.was_written_to(address):
-            return None
+        """For an address that is new to the history."""
         domain = f"@{domain_of(address)}"
         near = history.destinations_like([address, domain])
         risks = list(self._in_known_address(address, near, history, gist))

@@ -1,8 +1,8 @@
 """Fits the autocomplete model to mistakes that are made on purpose in real mail."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from random import Random
 from typing import NamedTuple, Self, cast
 
@@ -22,8 +22,8 @@ from mailweir.train.recipients.namesakes import Namesake
 # The share of rightly addressed messages that get a probability of 0.5 or more, on senders that were not fitted.
 FALSE_ALARMS = 0.01
 FITTED_FROM = 8  # messages of a sender
-_FOLDS = 2
-_EXCHANGES, _NAMESAKES = 3, 0.4  # for each message
+_FOLDS = 3
+_EXCHANGES, _OTHER_EXCHANGES, _NAMESAKES = 3, 0.6, 0.4  # for each message
 
 
 class Example(NamedTuple):
@@ -54,7 +54,10 @@ def example_of(trial: Trial, random: Random) -> Example:
     def seats(lesson: Lesson, addresses: Iterable[str]) -> list[Seat]:
         return _seats(lesson, trial.history, addresses)
 
-    exchanges = {(it.wrong, it.meant): it for _ in range(_EXCHANGES) if (it := trial.exchanged(random))}.values()
+    made = [trial.exchanged(random) for _ in range(_EXCHANGES)]
+    if random.random() < _OTHER_EXCHANGES:
+        made.append(trial.exchanged_otherwise(random))
+    exchanges = {(it.wrong, it.meant): it for it in made if it}.values()
     exchanged = [(seats(mistake.lesson, [mistake.wrong])[0], mistake.meant) for mistake in exchanges]
     addition = trial.added(random)
     beside = seats(addition.lesson, [addition.wrong, *trial.lesson.recipients]) if addition else []
@@ -81,7 +84,7 @@ def _seats(lesson: Lesson, history: History, addresses: Iterable[str]) -> list[S
 
 def fit(examples: Sequence[Example]) -> Model:
     """Models that each leave a share of the senders out show where 0.5 belongs. The last one is fitted on all."""
-    senders = sorted({example.sender for example in examples})
+    senders = [sender for sender, _ in Counter(example.sender for example in examples).most_common()]
     fold_of = {sender: number % _FOLDS for number, sender in enumerate(senders)}
     rival = _fit_rival(examples)
     rows = [_Rows.of(example, rival) for example in examples]
@@ -91,7 +94,7 @@ def fit(examples: Sequence[Example]) -> Model:
         tested = (it for it in rows if fold_of[it.example.sender] == fold and it.example.has_enough_history)
         unseen += [model.mistake(it.right[: len(it.example.right)]).max() for it in tested]
     model, threshold = _fit_mistake(rows, rival, networks=3), np.float32(np.quantile(unseen, 1 - FALSE_ALARMS))
-    return replace(model, network=replace(model.network, output_bias=model.network.output_bias - 2 * threshold))
+    return model.lowered(threshold)
 
 
 def _fit_rival(examples: Sequence[Example]) -> Network:
@@ -113,7 +116,14 @@ def _fit_mistake(examples: Sequence[_Rows], rival: Network, networks: int) -> Mo
 
 def _forest(rows: Floats, labels: Sequence[bool]) -> Forest:
     boosting = HistGradientBoostingClassifier(
-        max_iter=200, max_depth=TREE_DEPTH, max_features=0.3, min_samples_leaf=40, early_stopping=False, random_state=0
+        max_iter=300,
+        max_depth=TREE_DEPTH,
+        max_features=0.15,
+        max_bins=63,
+        min_samples_leaf=min(60, len(rows) // 10),
+        l2_regularization=20,
+        early_stopping=False,
+        random_state=0,
     ).fit(rows, labels)
     trees = [tree.nodes for (tree,) in boosting._predictors]  # scikit-learn has no public way to read these
     sizes = [len(tree) for tree in trees]
@@ -128,7 +138,7 @@ def _forest(rows: Floats, labels: Sequence[bool]) -> Forest:
 def _network(rows: Floats, labels: Sequence[bool], units: int, penalty: float, seed: int) -> Network:
     centre, spread = rows.mean(axis=0), rows.std(axis=0) + 0.1
     classifier = MLPClassifier(
-        (units,), alpha=penalty, max_iter=10, batch_size=256, learning_rate_init=0.002, random_state=seed
+        (units,), alpha=penalty, max_iter=8, batch_size=min(256, len(rows)), learning_rate_init=0.002, random_state=seed
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # more passes only fit the senders
         classifier.fit((rows - centre) / spread, labels)

@@ -11,6 +11,7 @@ from mailweir.core.addresses import mailbox_of
 from mailweir.core.history import Lesson
 from mailweir.predict.recipients.autocomplete import LEAST_HISTORY
 from mailweir.predict.recipients.memory import MemoryHistory
+from mailweir.predict.recipients.names import local_words
 
 MOST_RECIPIENTS = 10
 _LOOK_ALIKES = {"l": "1", "i": "l", "o": "0", "m": "rn", "w": "vv", "a": "а", "e": "е"}
@@ -34,6 +35,20 @@ class Trial(NamedTuple):
         meant = random.choice(self.lesson.recipients)
         wrong = self._intruder(meant, random)
         return self.replacing(meant, wrong) if wrong else None
+
+    def exchanged_otherwise(self, random: Random) -> Mistake | None:
+        """As mail programs do it: by any part of the name, among all who are known, and the frequent ones first."""
+        sender, meant = self.lesson.sender, random.choice(self.lesson.recipients)
+        typed = random.choice(local_words(meant) or [meant])[:3]
+        contacts = self.history.contacts(sender, [], [typed, typed[0]]).values()
+        offered = [
+            contact
+            for contact in contacts
+            if contact.address not in (sender, *self.lesson.recipients)
+            and any(word.startswith(typed) for word in local_words(contact.address))
+        ]
+        weights = [1 + contact.pace for contact in offered]
+        return self.replacing(meant, random.choices(offered, weights)[0].address) if offered else None
 
     def added(self, random: Random) -> Mistake | None:
         recipients = list(self.lesson.recipients)

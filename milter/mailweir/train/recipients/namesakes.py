@@ -6,7 +6,7 @@ from random import Random
 from typing import Self
 
 from mailweir.core.addresses import domain_of
-from mailweir.core.history import Contact, Marks
+from mailweir.core.history import Contact, Destination, Marks
 from mailweir.train.recipients.mistakes import Trial
 
 
@@ -35,6 +35,10 @@ class Namesake:
 
     def marks(self, texts: Iterable[str]) -> Marks:
         return self._history.marks(self._real if text == self.address else text for text in texts)
+
+    def destinations(self, names: Collection[str]) -> Mapping[str, Destination]:
+        found = self._history.destinations([*names, self._real])
+        return {**found, self.address: found[self._real]}
 
     def contacts(self, owner: str, addresses: Collection[str], handles: Collection[str] = ()) -> Mapping[str, Contact]:
         found = self._history.contacts(owner, addresses, handles)
