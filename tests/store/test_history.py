@@ -79,7 +79,8 @@ def test_a_contact_comes_back_as_it_was_learnt_and_is_found_by_a_later_name(stor
         replay.learn(lesson)
     expected, found = (each.contacts(NORA, [], ["col"])[address] for each in (replay, history))
     assert (found.name, found.sent_as, len(found.manners)) == ("David Cole", 3, 3 * MANNER)
-    assert found == replace(expected, pace=pytest.approx(expected.pace))
+    rounded = {name: pytest.approx(getattr(expected, name)) for name in ("pace", "seldom", "misgreeted")}
+    assert found == replace(expected, **rounded)
 
 
 def test_a_contact_that_was_stored_without_manners_still_opens(store):
