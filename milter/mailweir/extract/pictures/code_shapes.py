@@ -38,9 +38,9 @@ def looks_like_a_code(view: Image.Image, *, has_corner: bool) -> bool:
     is_long = dark.shape[1] > 2 * len(dark)  # a PDF417, whose columns differ
     if _unlikeness(dark) > _UNLIKE or (not is_long and _unlikeness(dark.T) > _UNLIKE):
         return False
-    if is_crisp:
-        return bool(along * across >= _EDGES_OF_A_GRID and _squareness(shades) > 0.3 and _is_even(dark, 0.7))
-    return bool(across < 30 and _is_even(dark, 0.8) and _is_soft(shades, along))
+    if _is_two_toned(view, 0.5) and along * across >= _EDGES_OF_A_GRID and _squareness(shades) > 0.3:
+        return _is_even(dark, 0.7)
+    return bool(not is_crisp and across < 30 and _is_even(dark, 0.8) and _is_soft(shades, along))
 
 
 def is_half_inked(view: Image.Image) -> bool:
@@ -55,8 +55,8 @@ def _plain_rows(dark: NDArray[np.bool_]) -> float:
     return float((abs(dark.mean(axis=1) - 0.52) > 0.4).mean())
 
 
-def _is_two_toned(view: Image.Image) -> bool:
-    return sum(view.histogram()[58:199]) < 0.3 * view.width * view.height
+def _is_two_toned(view: Image.Image, most_grey: float = 0.3) -> bool:
+    return sum(view.histogram()[58:199]) < most_grey * view.width * view.height
 
 
 def _unlikeness(dark: NDArray[np.bool_]) -> float:

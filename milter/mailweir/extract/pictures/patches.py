@@ -26,6 +26,7 @@ _ABOVE_GRAIN = 1.5
 _LEAST_FILL = 0.15  # frames and rings fill less of their outline
 _SHORTEST, _THINNEST, _WIDEST_LETTER, _BLOCK_GAP = 14, 1.5, 30, 10  # in cells
 _CLEAR = 4  # the steps in a mark over those around it
+_SMALLEST_CODE = 60  # pixels
 _SAMPLE_PIXELS, _VIEW_PIXELS = 16_000, 1_200_000
 _FAINTEST, _BOLD = 4, 140  # contrasts
 _ABOVE_MARGIN = 7
@@ -61,7 +62,7 @@ def patches(grey: Image.Image, colours: Image.Image, explained: Sequence[Line]) 
             steps[drawn(steps.shape, wider, 1 / cell)] = 0
             for xs, ys in _groups(steps, grain):
                 place = _outline(xs * cell, ys * cell, cell)
-                if place.length >= _SHORTEST * cell and (patch := _enhanced(grey, colours, place)):
+                if max(place.size) >= min(_SHORTEST * cell, _SMALLEST_CODE) and (patch := _enhanced(grey, colours, place)):
                     done.append(place)
                     yield patch
 
