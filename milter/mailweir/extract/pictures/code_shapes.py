@@ -8,7 +8,7 @@ from scipy import ndimage
 _SIZE = 400  # pixels on the longer side, at most
 _DARK_SHARES = 0.33, 0.8
 _UNLIKE = 0.42
-_FEWEST_EDGES, _EDGES_OF_A_GRID = 36, 130  # along a row times along a column
+_FEWEST_EDGES, _EDGES_OF_A_GRID = 36, 121  # along a row times along a column
 
 
 def looks_like_a_code(view: Image.Image, *, has_corner: bool) -> bool:
@@ -30,17 +30,20 @@ def looks_like_a_code(view: Image.Image, *, has_corner: bool) -> bool:
         or _plain_rows(dark.T) > 0.4
     ):
         return False
-    is_flat_grey = (ndimage.morphological_gradient(shades, 3) < 8) & (abs(shades - 128) < 80)
+    is_soft = _is_soft(shades, along)
+    is_flat_grey = (ndimage.morphological_gradient(shades, 3) < (3 if is_soft else 8)) & (abs(shades - 128) < 80)
     if is_flat_grey.mean() > 0.07 or _repeats(shades):  # a heat map, or a chessboard
         return False
     if has_corner and ((is_crisp and _squareness(shades) > 0.3) or along * across < 2 * _EDGES_OF_A_GRID):
         return True
     is_long = dark.shape[1] > 2 * len(dark)  # a PDF417, whose columns differ
-    if _unlikeness(dark) > _UNLIKE or (not is_long and _unlikeness(dark.T) > _UNLIKE):
+    if (unlike := max(_unlikeness(dark), 0 if is_long else _unlikeness(dark.T))) > _UNLIKE:
         return False
     if _is_two_toned(view, 0.5) and along * across >= _EDGES_OF_A_GRID and _squareness(shades) > 0.3:
         return _is_even(dark, 0.7)
-    return bool(not is_crisp and across < 30 and _is_even(dark, 0.8) and _is_soft(shades, along))
+    if is_crisp:  # bent, perhaps
+        return bool(along * across >= _EDGES_OF_A_GRID and unlike < _UNLIKE / 2 and _is_even(dark, 0.9))
+    return bool(across < 30 and _is_even(dark, 0.8) and is_soft)
 
 
 def is_half_inked(view: Image.Image) -> bool:

@@ -10,8 +10,9 @@ from mailweir.core.content import Status
 from mailweir.extract import sniff
 from mailweir.extract.pictures import codes, writing
 from mailweir.extract.pictures.letters import ReadLine
+from mailweir.extract.pictures.lines import Line
 from mailweir.extract.pictures.order import in_order
-from mailweir.extract.pictures.patches import Patch, patches
+from mailweir.extract.pictures.patches import SHOW_THROUGH, Patch, patches
 from mailweir.extract.pictures.search import Search
 from mailweir.extract.reading import Reading
 
@@ -54,6 +55,7 @@ class _Sight:
         self._grey = grey
         self._check_time = check_time
         self._has_blurred_passage = False
+        self._seen_in_grey: set[Line] = set()
         self.lines: list[ReadLine] = []
         self.codes: list[codes.Code] = []
 
@@ -61,6 +63,7 @@ class _Sight:
         if np.ptp(np.asarray(self._grey)) >= _LEAST_CONTRAST:
             search = Search(self._grey, self._check_time)
             self.lines = search.lines()
+            self._seen_in_grey = {each.line for each in self.lines}
             self.codes = codes.decode(self._grey, [place.box_in(self._grey) for place in search.unexplained()])
 
     def look_at_patches(self, colours: Image.Image) -> None:
@@ -114,16 +117,22 @@ class _Sight:
     def _is_much_missed(self, lines: list[ReadLine]) -> bool:
         """A stamp or a signature on a page that is read does not count, but a blurred number on a card does."""
         long = [each for each in lines if each.span >= _SHORTEST_LINE and each.line.height >= _LOWEST_LINE]
+        beside_text = not _is_bare(lines)
         missed = [
             each
             for each in long
             if each.confidence < _MADE_OUT or each.weakest_digit < _GUESS
-            if each.is_sure or not writing.is_drawing(each.line.cut(self._grey, each.line.size))
+            if each.is_sure or not self._is_no_writing(each.line, beside_text=beside_text)
         ]
         has_number = any(sum(map(str.isdigit, each.text)) >= _DIGITS_OF_A_NUMBER for each in missed)
         span = sum(each.span for each in missed)
         is_passage = len(missed) > 1 and span >= _MUCH_TEXT  # one line may be a fence or a row of grass
         return (has_number or is_passage) and span >= _SHARE_MISSED * sum(each.span for each in long)
+
+    def _is_no_writing(self, line: Line, *, beside_text: bool) -> bool:
+        strip = line.cut(self._grey, line.size)
+        shows_through = beside_text and np.ptp(np.percentile(np.asarray(strip), (3, 97))) < SHOW_THROUGH
+        return bool(shows_through and line in self._seen_in_grey) or writing.is_drawing(strip)
 
 
 def _is_bare(lines: list[ReadLine]) -> bool:

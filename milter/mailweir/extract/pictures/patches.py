@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from mailweir.extract.pictures.lines import Line, drawn
@@ -31,7 +31,9 @@ _SAMPLE_PIXELS, _VIEW_PIXELS = 16_000, 1_200_000
 _FAINTEST, _BOLD = 4, 140  # contrasts
 _ABOVE_MARGIN = 7
 _FEWEST_STROKES, _FEWEST_BOLD_STROKES = 6, 3.5  # blur leaves a code few
-_SHOW_THROUGH = 42
+SHOW_THROUGH = 42  # a contrast
+_SHEET_SIZE, _SHEET_GRAIN = 130, 14
+_SMALLEST_SHEET, _MOST_COVERED = 0.03, 0.12  # shares of the picture and of the sheet
 _TURNS = np.radians(np.arange(-44, 46))
 _HUES = np.array([[-0.12, 0.35], [-0.23, -0.29], [0.35, -0.06]], np.float32)  # red, green and blue without lightness
 _AROUND = np.ones((3, 3))
@@ -46,7 +48,7 @@ class Patch(NamedTuple):
     @property
     def may_show_through(self) -> bool:
         """From the back of the sheet, mirrored. It is no fault that this cannot be read."""
-        return self.contrast < _SHOW_THROUGH and not self.is_hue
+        return self.contrast < SHOW_THROUGH and not self.is_hue
 
 
 def patches(grey: Image.Image, colours: Image.Image, explained: Sequence[Line]) -> Iterator[Patch]:
@@ -62,9 +64,49 @@ def patches(grey: Image.Image, colours: Image.Image, explained: Sequence[Line]) 
             steps[drawn(steps.shape, wider, 1 / cell)] = 0
             for xs, ys in _groups(steps, grain):
                 place = _outline(xs * cell, ys * cell, cell)
-                if max(place.size) >= min(_SHORTEST * cell, _SMALLEST_CODE) and (patch := _enhanced(grey, colours, place)):
+                if max(place.size) >= min(_SHORTEST * cell, _SMALLEST_CODE) and (
+                    patch := _enhanced(_without(grey, place, explained), colours, place)
+                ):
                     done.append(place)
                     yield patch
+    for place in _sheets(small, grey.width):  # on which the print may reach the edge
+        covered = sum(line.length * line.height for line in done if place.holds(line))
+        is_open = covered < _MOST_COVERED * place.length * place.height
+        if is_open and (patch := _enhanced(rest := _without(grey, place, done), rest, place)):
+            yield patch
+
+
+def _without(grey: Image.Image, place: Line, explained: Sequence[Line]) -> Image.Image:
+    """With ground in the place of what is explained there."""
+    if not (inside := [line for line in explained if place.holds(line) or any(map(place.holds, _ends(line)))]):
+        return grey
+    rest, ground = grey.copy(), int(np.median(np.asarray(_sample(grey, place, 1, (16, 16)))))
+    for line in inside:
+        ImageDraw.Draw(rest).polygon(replace(line, height=1.3 * line.height).outline(), ground)
+    return rest
+
+
+def _ends(line: Line) -> Iterator[Line]:
+    return (replace(line, x=x, y=y) for x, y in (line.point(-1, 0), line.point(1, 0)))
+
+
+def _sheets(small: Image.Image, full_width: int) -> Iterator[Line]:
+    """The rectangles, light or dark, whose lightest shade is the same all over."""
+    step = math.ceil(max(small.size) / _SHEET_SIZE)
+    rows, columns, cell = small.height // step, small.width // step, step * full_width / small.width
+    if min(rows, columns) < 12:
+        return
+    shades = np.asarray(small.convert("L"))[: rows * step, : columns * step]
+    lightest = shades.reshape(rows, step, -1).max(axis=1).reshape(rows, columns, step).max(axis=2)
+    labels, _ = ndimage.label(ndimage.morphological_gradient(lightest, 3) <= 2 + lightest // _SHEET_GRAIN)
+    for label in np.flatnonzero(np.bincount(labels.ravel())[1:] > _SMALLEST_SHEET * labels.size) + 1:
+        is_own = labels == label
+        if sum(rim.any() for rim in (is_own[0], is_own[-1], is_own[:, 0], is_own[:, -1])) < 2:
+            ys, xs = np.nonzero(ndimage.binary_fill_holes(is_own))
+            place = _outline((xs + 0.5) * cell, (ys + 0.5) * cell, cell)
+            inner = replace(place, length=place.length - 2 * cell, height=place.height - 2 * cell)
+            if len(xs) * cell**2 > 0.75 * inner.length * inner.height and min(inner.size) > 8 * cell:
+                yield inner
 
 
 def _steps(small: Image.Image) -> NDArray[np.uint8]:

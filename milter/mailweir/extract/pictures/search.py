@@ -57,8 +57,14 @@ class Search:
             if may_turn and not has_words and (degrees := self._steepness(found)):
                 self._turn(degrees)
                 (found, scale), on_end, may_turn = self._first_look(_FIRST_PIXELS), False, False
+                is_glance = False
             is_last = scale >= _CLOSE_ENOUGH
             left_over = self._read(found, scale, is_last)
+            if is_glance and not is_last and any(len(each.text) > 3 for each in self._settled):  # a glance breaks lines
+                self._settled, self._doubtful, is_glance = [], [], False
+                found, scale = self._first_look(_FIRST_PIXELS)
+                continue
+            is_glance = False
             cells = self._unexplained_cells() | self._cells_under(left_over) | on_end
             if is_last or not cells.any():
                 return [each._replace(line=self._placed(each.line)) for each in self._settled + self._doubtful]
