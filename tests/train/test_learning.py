@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from mailweir.core.errors import ConfigError
 from mailweir.predict import TYPES
 from mailweir.predict.classifier.windows import ID_COUNT, SLOTS
+from mailweir.predict.topics.taught import word_hashes
 from mailweir.train.classifier.apriori import mine_rules
 from mailweir.train.classifier.corpus import read_samples, split
 from mailweir.train.classifier.damage import training_damage
@@ -130,3 +131,7 @@ def test_unsure_counts_as_an_error():
 def test_planted_money_keeps_its_dollar_sign():
     planter = Planter(0)
     assert any(planter.phrase("money", "en_US").text.count("$") for _ in range(50))
+
+
+def test_accents_saved_apart_from_their_letters_give_the_same_words():
+    assert word_hashes("U\u0308bernahme").tolist() == word_hashes("Übernahme").tolist()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Block(NamedTuple):
 
 
 def word_hashes(text: str) -> NDArray[np.uint32]:
-    return hashes_of([stem.encode() for stem in set(_STEM.findall(text.casefold()))])
+    return hashes_of([stem.encode() for stem in set(_STEM.findall(normalize("NFC", text).casefold()))])
 
 
 def blocks(text: str) -> Iterator[Block]:
