@@ -103,6 +103,15 @@ def test_an_address_that_was_not_typed_for_the_known_one_is_no_slip():
     assert office.judge(letter("dhi1l@vendor.example")).rules() == ["mistyped-recipient"]
 
 
+@pytest.mark.parametrize(
+    ("new", "held"), [(98, ["david.coel@client.example", "ann@gmial.com"]), (99, ["ann@gmial.com"])]
+)
+def test_over_a_hundred_new_addresses_were_not_typed(office, new, held):
+    members = [f"member{number}@club.example" for number in range(new)]
+    verdict = office.judge(letter(NORA), [OPPONENT, "david.coel@client.example", "ann@gmial.com", *members])
+    assert [address for address, it in verdict.decision.recipients.items() if it.action != "pass"] == held
+
+
 def test_a_sibling_domain_is_no_slip():
     office = Office(map(letter, ["ann@northgas.example", "ben@north-gas.example", *["cy@us.auditors.example"] * 3]))
     assert not risks(office.judge(letter("ann@north-gas.example")))

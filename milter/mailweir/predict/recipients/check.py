@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar, assert_never
 
 from mailweir.core.addresses import Organisation, addresses_in, domain_of, mailbox_of
@@ -116,10 +116,10 @@ class _Report(RecipientReport):
                 self._skipped[str(check)] = None
         return otherwise()
 
-    def is_new(self, address: str, history: History) -> bool:
+    def new_recipients(self, history: History) -> set[str]:
         if self._new is None:  # in one question for all recipients
             self._new = history.new_among(list(map(mailbox_of, self.envelope.recipients)))
-        return address in self._new
+        return self._new
 
     def gist(self, history: History) -> Gist:
         return Gist(self.lesson, history.marks)
@@ -183,7 +183,7 @@ class _Facts(RecipientFacts):
 
     @property
     def is_first_contact(self) -> bool:
-        return self._report.ask(FIRST_CONTACT, partial(self._report.is_new, self._address), bool)
+        return self._report.ask(FIRST_CONTACT, lambda it: self._address in self._report.new_recipients(it), bool)
 
     @cached_property
     def confirmed_topics(self) -> frozenset[str]:
@@ -239,12 +239,11 @@ class _Facts(RecipientFacts):
         report, address = self._report, self._address
         if not report.envelope.sender:  # a bounce goes to an address that nobody typed
             return None
-
-        def find(history: History) -> RecipientRisk | None:
-            is_new = report.is_new(address, history)
-            return report.slips.find(address, history, partial(report.gist, history)) if is_new else None
-
-        return report.ask(RiskKind.SLIP, find, partial(report.slips.without_history, address))
+        return report.ask(
+            RiskKind.SLIP,
+            lambda it: report.slips.find(address, report.new_recipients(it), it, lambda: report.gist(it)),
+            lambda: report.slips.without_history(address),
+        )
 
     def _autocomplete(self) -> RecipientRisk | None:
         report = self._report

@@ -12,7 +12,8 @@ BY_LESSON = frozenset({RiskKind.SLIP, RiskKind.AUTOCOMPLETE})
 def risks_by_history(lesson: Lesson, history: History, slips: Slips) -> dict[str, list[RecipientRisk]]:
     gist = Gist(lesson, history.marks)
     autocomplete = Autocomplete(gist, history)
-    mistyped = {address: slips.find(address, history, lambda: gist) for address in history.new_among(gist.recipients)}
+    new = history.new_among(gist.recipients)
+    mistyped = {address: slips.find(address, new, history, lambda: gist) for address in new}
     return {
         address: [risk for risk in (mistyped.get(address), autocomplete.risk(address)) if risk]
         for address in gist.recipients

@@ -1,7 +1,7 @@
 """A new address that is one slip of the finger or the eye away from a known one."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import lru_cache
 
 from mailweir.core.addresses import Organisation, domain_of
@@ -16,6 +16,7 @@ from mailweir.predict.recipients.names import is_given_name, is_listed, local_wo
 _LONG_NAME = 6
 _LONG_LOCAL_PART = 8
 _HABIT = 3  # messages, after which a domain is no slip that got through
+_MOST_TYPED = 100  # new addresses on one message. More come from a program's list, and each costs a search.
 _UNKNOWN = Destination("")
 # The default policy holds a clear slip, and a probable or possible one if the message has a file or personal data.
 _CLEAR, _LEAST_CLEAR, _PROBABLE, _POSSIBLE, _UNLIKELY = 0.99, 0.9, 0.85, 0.6, 0.3
@@ -33,8 +34,12 @@ class Slips:
         meant = self._well_known_like(domain_of(address))
         return _in_domain(address, meant, _LEAST_CLEAR) if meant else None
 
-    def find(self, address: str, history: History, gist: Callable[[], Gist]) -> RecipientRisk | None:
-        """For an address that is new to the history."""
+    def find(self, address: str, new: Set[str], history: History, gist: Callable[[], Gist]) -> RecipientRisk | None:
+        """`new` has those of the message's recipients that the history does not know."""
+        if address not in new:
+            return None
+        if len(new) > _MOST_TYPED:
+            return self.without_history(address)
         domain = f"@{domain_of(address)}"
         near = history.destinations_like([address, domain])
         risks = list(self._in_known_address(address, near, history, gist))
