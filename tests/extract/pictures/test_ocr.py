@@ -213,7 +213,7 @@ def test_lines_that_the_decoder_takes_for_a_broken_code_are_none():
 def test_lines_are_read_alike_on_several_cores(monkeypatch):
     monkeypatch.setattr(search, "idle_cores", lambda: 3)
     page = drawn((700, 520), {(30, 30): "\n".join(PROSE * 3)}).convert("L")
-    assert [each.text for each in search.Search(page, lambda: None).lines()] == PROSE * 3
+    assert [each.text for each in search.Search(page, lambda: 60).lines()] == PROSE * 3
 
 
 def test_picture_beside_a_scan_with_a_text_layer_is_read(extractor):

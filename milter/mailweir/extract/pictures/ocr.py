@@ -51,7 +51,7 @@ def recognise(reading: Reading, image: Image.Image, path: str, colours: Image.Im
 class _Sight:
     """What has been seen in one picture."""
 
-    def __init__(self, grey: Image.Image, check_time: Callable[[], object]) -> None:
+    def __init__(self, grey: Image.Image, check_time: Callable[[], float]) -> None:
         self._grey = grey
         self._check_time = check_time
         self._has_blurred_passage = False

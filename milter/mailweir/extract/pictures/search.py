@@ -29,11 +29,12 @@ _CELL = 16  # pixels
 _MARGIN = 24
 _FIRST_LINES = 4
 _LINES_OF_A_THREAD, _MOST_THREADS = 4, 4
+_SECONDS_TO_SPARE = 30  # threads take an eighth more CPU time, which must not cost a long scan its last pages
 _STEEP = math.radians(20)
 
 
 class Search:
-    def __init__(self, grey: Image.Image, check_time: Callable[[], object]) -> None:
+    def __init__(self, grey: Image.Image, check_time: Callable[[], float]) -> None:
         self._grey = grey
         self._frame = Line(grey.width / 2, grey.height / 2, *grey.size, 0, 1)  # where `_grey` lies once it is turned
         self._check_time = check_time
@@ -158,7 +159,7 @@ class Search:
             return letters.read(self._grey, line)
 
         threads = min(1 + idle_cores(), len(lines) // _LINES_OF_A_THREAD, _MOST_THREADS)
-        if threads < 2:
+        if threads < 2 or self._check_time() < _SECONDS_TO_SPARE:
             return list(map(read, lines))
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(read, lines))
