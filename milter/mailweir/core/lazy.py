@@ -7,7 +7,8 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """As `functools.cached_property`, which in Python 3.11 takes one lock for all messages and threads."""
+    """As `functools.cached_property`, which in Python 3.11 has one lock for all objects: a thread that waits for
+    the database inside it would stop the event loop."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self._name = compute, compute.__name__

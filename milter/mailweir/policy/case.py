@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from mailweir.core.addresses import Labels, addresses_in, parse
 from mailweir.core.content import UNREAD, Part
 from mailweir.core.evidence import Evidence
 from mailweir.core.findings import Finding
+from mailweir.core.lazy import lazy
 from mailweir.core.predictions import Conflict, Prediction
 from mailweir.core.signals import Signal
 from mailweir.policy.facts import NO_ANSWERS, Answers, Facts
@@ -61,15 +61,15 @@ class Message:
         alike = self._visible_alike if only_visible else self._recipients_alike
         return sum(count for places, count in alike.items() if any(not it.isdisjoint(parties) for it in places))
 
-    @cached_property
+    @lazy
     def _visible_alike(self) -> Counter[tuple[Labels, ...]]:
         return Counter(map(self.destinations, self.visible.values()))
 
-    @cached_property
+    @lazy
     def _recipients_alike(self) -> Counter[tuple[Labels, ...]]:
         return Counter(map(self.destinations, _by_mailbox(self.recipients).values()))
 
-    @cached_property
+    @lazy
     def visible(self) -> Mapping[str, str]:
         """By mailbox. From the headers: a server that splits a message into batches repeats the whole list in each."""
         return _by_mailbox(addresses_in(self.evidence.headers, "to", "cc"))

@@ -1,13 +1,13 @@
 """A recipient whom the mail program offered in place of a similar one, who fits the message much better."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import tanh
 from typing import NamedTuple
 
 import numpy as np
 
 from mailweir.core.history import Contact, History
+from mailweir.core.lazy import lazy
 from mailweir.core.recipients import RecipientRisk, RiskKind
 from mailweir.core.signals import LIKELY
 from mailweir.predict.recipients.features import FIT_SIZE, LIKENESS_SIZE, Fits
@@ -81,11 +81,11 @@ class Autocomplete:
             reason = f"This message is unlike the sender's other mail with {address}."
         return RecipientRisk(RiskKind.AUTOCOMPLETE, probability, reason, meant.address if meant else None)
 
-    @cached_property
+    @lazy
     def _has_written(self) -> bool:
         sender = self._gist.sender
         return any(owner.sent >= _SOME_HISTORY for owner in self._history.contacts(sender, [sender]).values())
 
-    @cached_property
+    @lazy
     def _fits(self) -> Fits:
         return Fits(self._gist, self._history)

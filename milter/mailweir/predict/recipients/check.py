@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TypeVar, assert_never
 
 from mailweir.core.addresses import Organisation, addresses_in, domain_of, mailbox_of
 from mailweir.core.evidence import Envelope, Evidence
 from mailweir.core.history import History, HistoryAway, Lesson
 from mailweir.core.knowledge import RecordIndex
+from mailweir.core.lazy import lazy
 from mailweir.core.recipients import Quotation, RecipientFacts, RecipientReport, RecipientRisk, RiskKind
 from mailweir.core.signals import LIKELY, Signal
 from mailweir.predict.recipients.autocomplete import Autocomplete
@@ -131,36 +131,36 @@ class _Report(RecipientReport):
     def person(self, address: str) -> Person:
         return Person(address, self._names.get(mailbox_of(address), ""))
 
-    @cached_property
+    @lazy
     def lesson(self) -> Lesson:
         return lesson_of(self.evidence, self.envelope, self.organisation, 0, False)
 
-    @cached_property
+    @lazy
     def _names(self) -> dict[str, str]:
         return display_names(value for name, value in self.evidence.headers if name in ("from", "to", "cc"))
 
-    @cached_property
+    @lazy
     def senders(self) -> list[Person]:
         authors = filter(self.organisation.owns, addresses_in(self.evidence.headers, "from"))
         return list(map(self.person, dict.fromkeys([self.envelope.sender, *authors])))
 
-    @cached_property
+    @lazy
     def visible(self) -> list[str]:
         return list(dict.fromkeys(map(mailbox_of, visible_addresses(self.evidence.headers))))
 
-    @cached_property
+    @lazy
     def thread(self) -> Thread:
         return Thread(self.evidence)
 
-    @cached_property
+    @lazy
     def documents(self) -> Documents:
         return Documents(self.evidence)
 
-    @cached_property
+    @lazy
     def ownership(self) -> Ownership:
         return Ownership(self.evidence, mailbox_of(self.envelope.sender), self.index)
 
-    @cached_property
+    @lazy
     def strangers(self) -> RecipientRisk | None:
         shown = parties(self.visible, self.organisation) if len(self.visible) >= STRANGERS else []
         if len(set(map(domain_of, shown))) < STRANGERS:
@@ -185,7 +185,7 @@ class _Facts(RecipientFacts):
     def is_first_contact(self) -> bool:
         return self._report.ask(FIRST_CONTACT, lambda it: self._address in self._report.new_recipients(it), bool)
 
-    @cached_property
+    @lazy
     def confirmed_topics(self) -> frozenset[str]:
         def look_up(history: History) -> frozenset[str]:
             known = history.destinations([party_of(self._address, self._organisation)])
@@ -195,15 +195,15 @@ class _Facts(RecipientFacts):
         signals = self._report.evidence.signals
         return self._report.ask(CONFIRMED_TOPICS, look_up, frozenset) if signals else frozenset()
 
-    @cached_property
+    @lazy
     def about_them(self) -> tuple[Signal, ...]:
         return tuple(signal for signal in self._report.evidence.signals if self._is_about_them(signal))
 
-    @cached_property
+    @lazy
     def wrote(self) -> tuple[Quotation, ...]:
         return self._report.thread.written_by(self._person)
 
-    @cached_property
+    @lazy
     def _person(self) -> Person:
         return self._report.person(self._address)
 

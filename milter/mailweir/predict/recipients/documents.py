@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from mailweir.core.content import Part, PartRole
 from mailweir.core.evidence import Evidence
 from mailweir.core.findings import Category, Confidence, Finding, Zone
+from mailweir.core.lazy import lazy
 from mailweir.core.signals import DOCUMENTS, LIKELY
 from mailweir.detect.engine.folding import fold
 from mailweir.detect.engine.language import any_of
@@ -66,7 +66,7 @@ class Documents:
             if (person := _one_person(names)) and len(person) > 1:
                 yield Document(part, person, self._texts[part]), True
 
-    @cached_property
+    @lazy
     def _texts(self) -> dict[Part, str]:
         """Of a body only the sender's own words: a forwarded letter is meant for another reader."""
         parts = [part for part in self._evidence.parts if part.role in (PartRole.BODY, PartRole.FILE) and part.text]
@@ -75,7 +75,7 @@ class Documents:
             for part in parts[:_MOST_PARTS]
         }
 
-    @cached_property
+    @lazy
     def _parts_with_own_numbers(self) -> list[Part]:
         numbers = [finding for finding in self._evidence.identifiers if finding.category in _OWN_NUMBERS]
         return list(dict.fromkeys(finding.part for finding in numbers if self._counts(finding)))

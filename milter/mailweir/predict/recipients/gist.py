@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 from mailweir.core.addresses import mailbox_of
 from mailweir.core.history import Contact, Lesson, Marks
+from mailweir.core.lazy import lazy
 from mailweir.detect.engine.language import any_of
 from mailweir.languages.words import words as phrases
 from mailweir.predict.recipients import quotes
@@ -35,7 +36,7 @@ class Gist:
         self.recipients = list(dict.fromkeys(map(mailbox_of, lesson.recipients)))
         self._subject = lesson.header.get("subject", "").lower()
 
-    @cached_property
+    @lazy
     def names(self) -> dict[str, str]:
         """The display name of each address that has one."""
         return display_names(value for name, value in self.lesson.header.items() if name != "subject")
@@ -48,25 +49,25 @@ class Gist:
     def is_forward(self) -> bool:
         return is_forward(self.lesson)
 
-    @cached_property
+    @lazy
     def topic(self) -> str:
         """The subject, the same in every message of a thread."""
         return " ".join(_PREFIXES.sub("", self._subject, count=1).split())
 
-    @cached_property
+    @lazy
     def thread(self) -> Marks:
         """One mark, or none if there is no subject."""
         return self.marks([f"subject {self.topic}"] if self.topic else [])
 
-    @cached_property
+    @lazy
     def introduction(self) -> quotes.Introduction | None:
         return next(quotes.introductions(self.lesson.opening), None)
 
-    @cached_property
+    @lazy
     def own_text(self) -> str:
         return self.lesson.opening[: quotes.own_end(self.lesson.opening, self.introduction)]
 
-    @cached_property
+    @lazy
     def greeting(self) -> list[str]:
         """The words of the opening phrase that may be names, if it is short enough to be a greeting."""
         start = self.lesson.opening[:200]
@@ -77,7 +78,7 @@ class Gist:
                     return words
         return []
 
-    @cached_property
+    @lazy
     def greets_by_name(self) -> bool:
         return any(map(may_be_a_name, self.greeting))
 
@@ -87,12 +88,12 @@ class Gist:
     def greets(self, contact: Contact) -> bool:
         return any(is_form_of(greeted, word) for greeted in self.greeting for word in self.words_naming(contact))
 
-    @cached_property
+    @lazy
     def words(self) -> Marks:
         text = f"{self.topic} {self.lesson.files} {self.lesson.opening[:700]}"
         return self.marks(islice(dict.fromkeys(_LONG_WORD.findall(text.lower())), MOST_WORDS))
 
-    @cached_property
+    @lazy
     def manner(self) -> bytes:
         """How it is written, a byte for each trait. People open and sign off differently for a friend and a client."""
         text, quoted = self.own_text.strip(), self.introduction

@@ -1,10 +1,9 @@
 """Whose record a message holds, and whose address it goes to, by the organisation's index."""
 
-from functools import cached_property
-
 from mailweir.core.evidence import Evidence
 from mailweir.core.findings import Zone
 from mailweir.core.knowledge import RecordIndex
+from mailweir.core.lazy import lazy
 from mailweir.core.signals import LIKELY
 from mailweir.core.value_keys import key_of
 from mailweir.detect.detectors.known import matched_rows
@@ -44,7 +43,7 @@ class Ownership:
             return set()
         return {row for row, column in index.look_up(key_of(address)) if index.columns[column].is_owner}
 
-    @cached_property
+    @lazy
     def _records(self) -> set[int]:
         """The rows that the message tells something private about. The sender may give away her own."""
         evidence, index = self._evidence, self._index

@@ -1,9 +1,9 @@
 """The person behind an address, as far as the address and its display name tell."""
 
-from functools import cached_property
 from itertools import pairwise
 
 from mailweir.core.addresses import addresses_in, mailbox_of
+from mailweir.core.lazy import lazy
 from mailweir.predict.recipients.names import (
     Name,
     is_personal_name,
@@ -20,7 +20,7 @@ class Person:
         self.address = mailbox_of(address)
         self._shown = name_of(display_name)
 
-    @cached_property
+    @lazy
     def name(self) -> Name:
         """Empty unless it is clear. The address counts first, since a mail merge can put any name before it."""
         return person_named_by(self.address) or (self._shown if is_personal_name(self._shown) else ())

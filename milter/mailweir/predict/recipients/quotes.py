@@ -1,7 +1,7 @@
 """Where a body quotes earlier mail, and who wrote each quoted stretch."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -62,11 +62,11 @@ def own_end(text: str, first: Introduction | None) -> int:
     return marked.start() if marked else end
 
 
-def stretches(text: str) -> Iterator[Stretch]:
+def stretches(text: str, introduced: Iterable[Introduction]) -> Iterator[Stretch]:
     """The quoted text, without its introductions. What the sender wrote between marked lines is left out."""
     authors: dict[int, str] = {}  # by depth
     done = 0
-    for introduction in introductions(text):
+    for introduction in introduced:
         yield from _by_depth(text, done, introduction.start, authors)
         done, depth = introduction.end, introduction.depth
         if _depth_of(text[done : done + 200].lstrip()) > depth:

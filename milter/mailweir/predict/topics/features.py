@@ -4,10 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from mailweir.core.lazy import lazy
 from mailweir.core.signals import DOCUMENTS, TOPICS
 from mailweir.detect.detectors.lexicon import GIVEN
 from mailweir.detect.detectors.names import flags_of, may_be_name
@@ -92,7 +92,7 @@ class Page:
         roles = vocabulary().roles_for(words)
         return not _PERSONAL.isdisjoint(map(roles.get, words)) or any(map(is_given_name, words))
 
-    @cached_property
+    @lazy
     def marks(self) -> Counter[str]:
         """How many different signs it has of being published, a paper or a record."""
         return Counter(kind for kind, _ in {(cue.kind, cue.word) for cue in self.cues.get(MARKS, ())})

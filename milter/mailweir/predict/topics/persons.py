@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 
 from mailweir.core.content import Part, PartRole
 from mailweir.core.evidence import Evidence
 from mailweir.core.findings import Category, Confidence, Finding, Zone
+from mailweir.core.lazy import lazy
 from mailweir.detect.detectors.lexicon import FAMILY, GIVEN
 from mailweir.detect.detectors.names import flags_of
 from mailweir.predict.topics.cues import HINT, RELATIVE, SURE, Cue, fold, vocabulary
@@ -68,7 +68,7 @@ class Persons:
         self._names: dict[Part, _Names] = {}
         self._headed: dict[Part, People | None] = {}
 
-    @cached_property
+    @lazy
     def _found(self) -> defaultdict[Part, list[Finding]]:
         """Names cost more to find than all the rest, so this waits until they are needed."""
         found = defaultdict(list)
@@ -77,12 +77,12 @@ class Persons:
                 found[finding.part].append(finding)
         return found
 
-    @cached_property
+    @lazy
     def _numbered(self) -> set[Part]:
         findings = self._evidence.findings
         return {it.part for it in findings if it.category is Category.HEALTH or it.type in ("dob", "passport")}
 
-    @cached_property
+    @lazy
     def _covers(self) -> list[Part]:
         return [part for part in self._evidence.parts if part.role in (PartRole.SUBJECT, PartRole.BODY)]
 
