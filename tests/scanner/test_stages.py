@@ -106,6 +106,7 @@ def test_an_ordinary_word_that_is_someones_name_is_masked_in_the_subject(body):
         ("Back at 195 Broadway", "Our address is 195 Broadway.", "Back at ******"),
         ("Party 2019-03-07", "She was born on 7 March 2019.", "Party ******"),
         ("HelenOkafor again", "I met Helen Okafor.", "****** again"),
+        ("An ton again", "I met Anton.", "****** again"),
         ("for priyanka", "Dear priyanka,\nthanks.", "for ******"),
     ],
 )

@@ -1,12 +1,14 @@
 """The masked subject. It is recorded for every message, so it asks for no more of the scan than can change it."""
 
 import re
+from itertools import pairwise
 
 from mailweir.core.evidence import Evidence
 from mailweir.core.masked_text import hidden_spans, known_values, mask_values, recognisable, spans_of
 from mailweir.core.masking import HIDDEN, mask_numbers
 from mailweir.core.predictions import ConflictSource
 from mailweir.core.signals import LIKELY
+from mailweir.detect.detectors.lexicon import lexicon
 from mailweir.detect.detectors.names import flags_of, may_be_name
 from mailweir.detect.engine.folding import fold
 
@@ -16,7 +18,7 @@ _HAS_NUMBER = re.compile(rf"(?:\D*+\d){{{_FEWEST_DIGITS}}}")
 _START_OF_NAME = 4
 _DATE_OR_TIME = re.compile(r"(?<![\d/.-])(?:\d\d?([/.-])\d\d?\1(?:20)?\d\d|20\d\d-\d\d-\d\d|\d\d?:\d\d)(?![/.-]?\d)")
 _END_OF_NUMBER = re.compile(r"\d{1,3}(?!\d)")
-_WORD = re.compile(r"[^\W\d_]{3,}")
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 def masked_subject(evidence: Evidence) -> str:
@@ -38,7 +40,9 @@ def masked_subject(evidence: Evidence) -> str:
 def _possible_repeats(subject: str, evidence: Evidence) -> set[str]:
     """A value may be known as one only elsewhere. Pieces are looked for, since it may be spelt otherwise there."""
     plain = fold(subject).text.lower()
-    names = {word[:_START_OF_NAME] for word in _WORD.findall(plain) if may_be_name(flags_of(word))}
+    words = _WORD.findall(plain)
+    words += [word for word in map("".join, pairwise(words)) if word in lexicon()]  # "Mari Anne" is "Marianne"
+    names = {word[:_START_OF_NAME] for word in words if len(word) > 2 and may_be_name(flags_of(word))}
     values = evidence.possible_values(names, _END_OF_NUMBER.findall(plain))
     return recognisable(values, subject) if values else set()
 
