@@ -40,10 +40,32 @@ def each(template):
         each("{name} gets a bonus of $5,000. "),
         each("{name}\nDiagnosis: asthma\n\n"),
         "Name,Religion\n" + each("{name},Quaker\n"),
+        each("{name} 41{n}555013{n}\n"),
+        each("{name},Leeds,7{n}00900123\n"),
+        each("{name} - 98{n}65 4321{n}\n"),
+        each("{name}; 6{n}2 34 56 78\n"),
+        each("{name}, Flat 30{n}, Shanti Apartments, MG Road, Bengaluru 560001\n"),
+        each("{name}, B-4{n}, Sector 15, Noida, Uttar Pradesh 201301\n"),
+        each("{name}, Morelos 4{n}, Col. Centro, C.P. 44100 Guadalajara\n"),
     ],
 )
 def test_lists(text):
     assert count(text) == 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        each("{name} 451234560{n}\n"),
+        each("{name} 1{n}98765432\n"),
+        each("{name} {n}1{n}555013{n}\n"),
+        each("{name} $6{n}2345678\n"),
+        "Name,Order no.\n" + each("{name},41{n}555013{n}\n"),
+        each("{name}\n") + each("41{n}555013{n}\n"),
+    ],
+)
+def test_other_numbers_beside_names_are_no_phones(text):
+    assert count(text) == 0
 
 
 @pytest.mark.parametrize(

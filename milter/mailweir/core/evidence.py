@@ -43,10 +43,6 @@ class Evidence:
     subject_spans: tuple[tuple[int, int], ...] = ()  # where the subject names a sensitive matter
 
     @property
-    def has_sensitive_subject(self) -> bool:
-        return bool(self.subject_spans)
-
-    @property
     def subject(self) -> Part | None:
         return next((part for part in self.parts if part.role is PartRole.SUBJECT), None)
 

@@ -5,14 +5,14 @@ LARGEST = """
     gmail.com googlemail.com hotmail.com hotmail.co.uk hotmail.de hotmail.fr hotmail.es hotmail.it outlook.com
     outlook.de outlook.fr yahoo.com yahoo.co.uk yahoo.de yahoo.fr icloud.com protonmail.com comcast.net verizon.net
     sbcglobal.net btinternet.com t-online.de freenet.de orange.fr wanadoo.fr laposte.net libero.it bluewin.ch
-    bigpond.com
+    bigpond.com aol.com msn.com live.com gmx.de gmx.net web.de free.fr
 """
 _WORLDWIDE = """
-    aim.com aol.com duck.com email.com fastmail.com fastmail.fm gmx.com hey.com hushmail.com inbox.com live.com
-    lycos.com mac.com mail.com mailbox.org mailfence.com me.com msn.com passport.com pm.me pobox.com
+    aim.com duck.com email.com fastmail.com fastmail.fm gmx.com hey.com hushmail.com inbox.com
+    lycos.com mac.com mail.com mailbox.org mailfence.com me.com passport.com pm.me pobox.com
     privaterelay.appleid.com proton.me protonmail.ch rocketmail.com runbox.com startmail.com tuta.com tuta.io
     tutamail.com tutanota.com tutanota.de usa.com usa.net windowslive.com yandex.com ymail.com zoho.com zohomail.com
-    zohomail.eu excite.com iname.com myself.com post.com consultant.com europe.com gmx.net rediffmail.com
+    zohomail.eu excite.com iname.com myself.com post.com consultant.com europe.com rediffmail.com
 """
 _AMERICAS = """
     adelphia.net ameritech.net att.net worldnet.att.net attbi.com bellsouth.net centurylink.net centurytel.net
@@ -26,8 +26,8 @@ _AMERICAS = """
 _EUROPE = """
     blueyonder.co.uk btopenworld.com ntlworld.com plus.com *.plus.com sky.com talk21.com talktalk.net tiscali.co.uk
     virgin.net virginmedia.com eircom.net arcor.de email.de mail.de magenta.de online.de posteo.de posteo.net
-    unitybox.de vodafonemail.de kabelmail.de web.de a1.net aon.at chello.at hispeed.ch sunrise.ch aliceadsl.fr bbox.fr
-    cegetel.net club-internet.fr free.fr neuf.fr noos.fr numericable.fr sfr.fr proximus.be skynet.be telenet.be
+    unitybox.de vodafonemail.de kabelmail.de a1.net aon.at chello.at hispeed.ch sunrise.ch aliceadsl.fr bbox.fr
+    cegetel.net club-internet.fr neuf.fr noos.fr numericable.fr sfr.fr proximus.be skynet.be telenet.be
     scarlet.be pt.lu casema.nl chello.nl hetnet.nl home.nl kpnmail.nl planet.nl upcmail.nl xs4all.nl ziggo.nl alice.it
     email.it fastwebnet.it inwind.it iol.it tim.it tin.it tiscali.it virgilio.it movistar.es ono.com telefonica.net
     terra.es sapo.pt netcabo.pt gazeta.pl interia.eu interia.pl o2.pl onet.eu onet.pl op.pl poczta.fm poczta.onet.pl
@@ -49,7 +49,7 @@ _NATIONAL_ENDINGS = {
     "outlook": "at be co.uk com.au com.br dk es ie in it jp pt",
     "live": "at be ca co.uk com.ar com.au com.mx de dk fr ie in it nl no se",
     "aol": "co.uk de fr",
-    "gmx": "at ch co.uk de es eu fr",
+    "gmx": "at ch co.uk es eu fr",
 }
 
 PROVIDERS = frozenset(" ".join((LARGEST, _WORLDWIDE, _AMERICAS, _EUROPE, _ELSEWHERE)).split()) | {

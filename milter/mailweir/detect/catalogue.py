@@ -51,7 +51,7 @@ ENTRIES = (
         "phone",
         Category.CONTACT,
         "Phone number",
-        "North American, international and European national layouts; any other layout after a label.",
+        "North American, international and European national layouts; others after a label or in a list of names.",
         ("(415) 555-0134", "+49 (0)30 5550 1234", "06 39 98 12 34", "020 7946 0958", "Tel. 555 0134"),
         ("Order 415-555-0134", "From 01.03.2027 to 04.03.2027", "https://example.org/a/415-555-0134"),
         normalise=normalise_phone,

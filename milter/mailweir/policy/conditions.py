@@ -13,6 +13,7 @@ from mailweir.policy.checks import files, headers, predictions, recipients, valu
 from mailweir.policy.checks.base import Check, Needs
 from mailweir.policy.facts import Fact, Question
 from mailweir.policy.fields import Flag, Many, Party, Section, Verbatim, names_in
+from mailweir.policy.sensitive_subject import is_sensitive
 
 Axis = Literal["content", "sender", "recipient"]
 
@@ -98,7 +99,7 @@ class Condition(Parties):
                 return None
         if self.first_contact not in (None, case.facts.is_first_contact) or self.held not in (None, case.is_held):
             return None
-        if self.sensitive_subject is not None and self.sensitive_subject != case.message.evidence.has_sensitive_subject:
+        if self.sensitive_subject is not None and self.sensitive_subject != is_sensitive(case.message.evidence):
             return None
         support: Support = []
         for check in self.own_checks:

@@ -32,6 +32,9 @@ def test_private_providers():
         ("hotrnail.com", "hotmail.com"),
         ("xn--gmil-63d.com", "gmail.com"),
         ("c0rp.example", "corp.example"),
+        ("web.dee", "web.de"),
+        ("aol.con", "aol.com"),
+        ("aon.com", None),
         ("ymail.com", None),
         ("yahoo.dk", None),
         ("client.example", None),
@@ -47,6 +50,7 @@ def test_slips_in_a_large_provider_or_our_own_domain(domain, meant):
     [
         PAYSLIP,
         "Mrs Pamela Jones\n127 Hughes Road, Leeds LS4 3QT\n\nDear Mrs Jones,\nYour rent is overdue.\n",
+        "Ticket #48213\nCustomer: Pamela Jones\nShe wants her money back.\n",
         "E-ticket\nPassenger: JONES/PAMELA\nSeat 14C\n",
         "Kontoauszug\nKontoinhaberin: Jones, Pamela\nKontostand 1.204,10 EUR\n",
     ],
@@ -91,6 +95,7 @@ QUOTES = {
     "mailto": f"-----Original Message-----\nFrom: C [mailto:{CONOR}]\nSent: Monday\nTo: Nora\n\n{NUMBER}",
     "name only": f"Von: Blake, Conor\nGesendet: Montag, 4. Januar 2027\nAn: Nora\n\n{NUMBER}",
     "gmail": f"On Mon, 4 Jan 2027 at 09:14, Conor Blake <\n{CONOR}> wrote:\n\n> Hello.\n> {NUMBER}",
+    "zoho": f"---- On Mon, 04 Jan 2027 09:14:00 +0000 Conor Blake <{CONOR}> wrote ----\n\n{NUMBER}",
     "thunderbird": f"Am 04.01.27 um 09:14 schrieb Conor Blake:\n> {NUMBER}",
     "french": f"Le 4 janv. 2027 à 09:14, Conor Blake <{CONOR}> a écrit :\n\n> {NUMBER}",
 }
@@ -123,6 +128,26 @@ def test_a_forward_is_meant_for_someone_new():
 )
 def test_what_others_wrote_is_not_hers(body):
     assert scan(CONOR, body).action == "quarantine"
+
+
+@pytest.mark.parametrize(
+    ("subject", "is_held"),
+    [
+        ("HIV clinic newsletter", True),
+        ("Rent arrears", True),
+        ("Food-bank collection times", True),
+        ("Domestic abuse: next meeting", True),
+        ("Your application", True),
+        ("Mietrückstand Januar", True),
+        ("Loyers impayés", True),
+        ("Football on Tuesday", False),
+        ("Impatient for the party", False),
+        ("Debt markets this week", False),
+    ],
+)
+def test_a_few_private_addresses_under_a_revealing_subject(subject, is_held):
+    to = ", ".join(f"reader{number}@post.example" for number in range(5))
+    assert scan(to, subject=subject).rules() == ["open-recipient-list"] * is_held
 
 
 def test_strangers_in_to():

@@ -107,6 +107,16 @@ _STREET_BEFORE_NUMBER = Shape(
     rf"|{_OWN_PATTERNS} |\b(?:{_TYPES_BEFORE}) [A-Za-z]| \d[ABD-HJLNP-UW-Z]{{2}}",
 )
 _WITHOUT_DIGITS = Shape(r"\b" + _street_words("without_digits").replace("NAME", _TOWN), ANYWHERE)
+_DISTRICTS_LAST, _DISTRICTS_FIRST = _street_words("districts_last"), _street_words("districts_first")
+_PIECE = r"[A-Z0-9][A-Za-z0-9.']*(?: [A-Za-z0-9.']+){0,3}"
+_IN_A_DISTRICT = Shape(
+    rf"\b(?:(?:[A-Z]-?)?\d[\dA-Z/-]{{0,7}},? (?:{_PIECE},\s){{0,2}}(?:{_PIECE} )?{_DISTRICTS_LAST}"
+    rf"(?:,\s{_PIECE}){{1,3}},?(?: ?- ?| )[1-8]\d\d ?\d{{3}}"
+    rf"|{_CAPITAL}(?: [A-Za-z0-9]+){{0,3}} {_NUMBER_AFTER},\s{_DISTRICTS_FIRST} "
+    rf"(?:{_PIECE},\s){{1,3}}(?:C\.? ?P\.? )?\d{{5}})\b",
+    "addresses",
+    hint=rf" {_DISTRICTS_LAST},\s[A-Z0-9]|,\s{_DISTRICTS_FIRST} ",
+)
 _WRAPPED_AFTER_NUMBER = Shape(
     rf"(?:,|\bat) \d{{1,5}} ?\n[> ]{{0,4}}(?:{_NAME_WORD} ){{1,3}}(?i:{_SURE_TYPES})\b",
     "streets",
@@ -177,6 +187,8 @@ def find_without_digits(searched: SearchedText) -> None:
 
 def find(searched: SearchedText) -> None:
     text = searched.text
+    for start, end in searched.spans(_IN_A_DISTRICT):
+        searched.add(start, end, "address", HIGH, normalise(text[start:end]), ("has a district and a postcode",))
     for street in _in_order(searched, _STREET_AFTER_NUMBER, _STREET_BEFORE_NUMBER):
         _add(searched, street, is_sure=True)
     for start, end in searched.spans(_WRAPPED_AFTER_NUMBER):
@@ -275,6 +287,7 @@ DETECTOR = Detector(
         STREET_COLUMN: words("addresses.street_headings"),
     },
     shapes=[
+        _IN_A_DISTRICT,
         _STREET_AFTER_NUMBER,
         _STREET_BEFORE_NUMBER,
         _WRAPPED_AFTER_NUMBER,

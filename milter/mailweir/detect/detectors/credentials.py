@@ -2,6 +2,7 @@
 
 import re
 
+from mailweir.detect.detectors.lexicon import is_word
 from mailweir.detect.detectors.password_values import (
     DATE,
     DATES_SOMETHING,
@@ -79,6 +80,8 @@ _AS_BEFORE = re.compile(rf"(?i)\b{any_of('common.as')} (?:{any_of('passwords.art
 _AFTER_ACCOUNT = re.compile(rf"\s{{1,9}}{any_of('passwords.is')} ?:\s{{0,9}}(\S{{4,}})")  # "for user: jo is: ..."
 _SECOND = re.compile(rf" ?(?:/|{any_of('common.and')} ) ?(\S{{4,}})")
 _CONSTANT = re.compile(r"(?!.*(?:PASS|PWD|SECRET|TOKEN|KEY|YOUR|USER|NAME))[A-Z]+(?:_[A-Z]+)+")
+# With a capital, and one word before the sign, which a real mailbox seldom has.
+_LIKE_AN_ADDRESS = re.compile(r"[A-Z][A-Za-z0-9]{0,20}@[A-Za-z0-9]{1,20}\.[A-Za-z]{2,10}")
 _VARIABLE = re.compile(r"(?=.*(?i:pass|pwd|input|secret))[a-z]+(?:[_.][a-z]+|[A-Z][a-z]+)+")
 
 
@@ -108,6 +111,14 @@ def find_labelled(searched: SearchedText) -> None:
         value = searched.text[start:end]
         if STRONG.fullmatch(value) or (is_announced and MIXED.match(value)):
             _add_unless_stand_in(searched, start, value, "answers a request for it")
+
+
+def find_like_addresses(searched: SearchedText) -> None:
+    """These must be claimed before the mail addresses are."""
+    for start, end in searched.cues["password"]:
+        handover = _HANDOVER.match(searched.text, end, end + 400)
+        if handover and _LIKE_AN_ADDRESS.fullmatch(handover["value"].strip("\"'.,")):
+            _read_handover(searched, "password", start, handover)
 
 
 def _is_given_later(text: str, label: int, later: re.Match[str]) -> bool:
@@ -177,11 +188,13 @@ def _read_handover(searched: SearchedText, cue: str, label: int, handover: re.Ma
 
 
 def _is_given_as_one(text: str, label: int, handover: re.Match[str], value: str) -> bool:
-    """Whether what looks like a date or a constant is the password. Birthdays often are."""
+    """Whether what looks like a date, an address, a variable or a constant is the password. Birthdays often are."""
     if handover["suffix"] or handover["clause"] or handover["break"] or handover["to"]:
         return False
     before = text[max(label - 50, 0) : label].rpartition("\n")[2]
-    if DATE.fullmatch(value):
+    if value.startswith("$") and value[1:].isalpha():  # for an S
+        return bool(handover["mark"] or handover["verb"]) and is_word(f"s{value[1:]}") and not is_word(value[1:])
+    if DATE.fullmatch(value) or _LIKE_AN_ADDRESS.fullmatch(value):
         is_dated = DATES_SOMETHING.search(before + (handover["for"] or "") + (handover["verb"] or ""))
         return bool(handover["mark"] or handover["verb"]) and not is_dated
     return bool(handover["verb"]) and _CONSTANT.fullmatch(value) is not None
@@ -237,7 +250,9 @@ def _is_password(value: str, label: str, handover: re.Match[str], *, is_quoted: 
     if handover["clause"] and not _ENDS_A_CLAUSE.search(handover["clause"]):
         return MIXED.match(value) is not None
     is_in_code = (
-        handover["break"] or handover[0].startswith(" =") or (handover["mark"] and handover[0].endswith((",", ";")))
+        handover["break"]
+        or handover[0].startswith(" =")
+        or (handover["mark"] and handover[0].endswith((",", ";", ")")))
     )
     if not is_quoted and _VARIABLE.fullmatch(value) and is_in_code:
         return False
@@ -269,6 +284,7 @@ def _read_cell(cell: str) -> TypedValue | None:
     )
 
 
+LIKE_ADDRESSES = Detector(find_like_addresses, ["credential"], cues={"password": words("passwords.labels")})
 LABELLED = Detector(
     find_labelled,
     ["credential"],

@@ -14,6 +14,7 @@ from mailweir.detect.detectors import (
     internet,
     money,
     people,
+    phone_lists,
     phones,
     sensitive_details,
     specimens,
@@ -37,6 +38,7 @@ _FOR_PROSE = (
         identifiers.LABELLED,
         cards.BY_LAYOUT,
         identifiers.BY_LAYOUT,
+        credentials.LIKE_ADDRESSES,
         internet.EMAILS,
         credentials.LABELLED,
         titled.DETECTOR,
@@ -51,7 +53,7 @@ _FOR_PROSE = (
         addresses.DETECTOR,
         sensitive_details.DETECTOR,
     ),
-    (people.DETECTOR, births.IN_RECORDS),
+    (people.DETECTOR, births.IN_RECORDS, phone_lists.DETECTOR),
 )
 _FOR_ROUTING = ((tokens.DETECTOR, ibans.DETECTOR, cards.BY_LAYOUT, identifiers.BY_LAYOUT, specimens.DETECTOR),)
 

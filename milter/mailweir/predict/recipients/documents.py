@@ -30,7 +30,7 @@ _IS_TITLED = re.compile(_TITLE)
 _PERSONAL = frozenset({Category.FINANCIAL, Category.IDENTITY, Category.HEALTH})
 _OWN_NUMBERS = frozenset({Category.IDENTITY, Category.HEALTH})
 _DETAILS = frozenset({"dob", "address", "pay", "customer_number"})
-_RECORD = re.compile(rf"(?i)\b{any_of('recipients.records')}\b")
+_RECORD = re.compile(rf"(?i)\b(?:{any_of('recipients.records')}\b|{any_of('recipients.numbered_records')}:? #?\d{{4}})")
 
 
 class Document(NamedTuple):

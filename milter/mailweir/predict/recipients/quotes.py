@@ -20,6 +20,7 @@ _INTRODUCTION = re.compile(
     rf"|(?P<writer>(?:At|{any_of('mail.before_a_date')}) [^\n]{{0,30}}?\d[^\n]{{0,200}}?(?:\n[^\n]{{0,120}}?)??"
     rf"\b(?:{_WROTE})\b[^\n]{{0,120}}?(?:\n[^\n]{{0,80}}?>)??"
     rf"|[^\n<]{{0,80}}+<[^\n@]{{1,64}}+@[^\n>]{{1,100}}+> (?:{_WROTE})[^\n]{{0,60}}?)\s?:[ \t]*+(?=\n)"
+    rf"|-{{2,5}} (?P<between_dashes>{any_of('mail.before_a_date')} [^\n]{{0,200}}? (?:{_WROTE})) -{{2,5}}[ \t]*+(?=\n)"
     # Lotus Notes has no From field, but a name and a time above the others.
     rf"|(?P<notes>(?:[^\n]{{1,100}}+\n{_MARGIN})??[^\n/]{{0,120}}+(?:/[^\n/]{{1,40}}+){{0,3}}?/\d\d/\d{{2,4}} \d\d:\d\d"
     rf"{_REST})(?:\n[^\n:]{{0,80}}+){{0,3}}?{_FIELDS})"
@@ -50,7 +51,7 @@ def introductions(text: str) -> Iterator[Introduction]:
     folded = fold(text)
     # With a line feed put before the text, each match starts at the offset of its own first character.
     for found in _INTRODUCTION.finditer(f"\n{folded.text}"):
-        author = found["sender"] or found["writer"] or found["notes"] or ""
+        author = found["sender"] or found["writer"] or found["between_dashes"] or found["notes"] or ""
         start, end = folded.origin(found.start(), found.end() - 1)
         yield Introduction(start, end, author, found["margin"].count(">"), not found["writer"])
 
