@@ -134,6 +134,17 @@ def test_the_text_alone_tells_namesakes_apart(office, greeting):
     assert risks(wrong)["autocomplete"].instead == CLIENT
 
 
+def test_the_matter_tells_apart_two_people_of_one_given_name():
+    chen = "david.chen@freight.example"
+    shipping = "Dear David,\n\nThe container, the customs papers and the pallets."
+    lease = "Dear David,\n\nThe warehouse lease and the landlord's deposit."
+    office = Office([*weeks_of_work(), *(letter(chen, shipping, f"Pallets {day}") for day in range(12))])
+    assert risks(office.judge(letter(chen, lease, "Deposit", file="Draft")))["autocomplete"].instead == CLIENT
+    assert risks(office.judge(letter(CLIENT, shipping, "Customs", file="List")))["autocomplete"].instead == chen
+    assert not risks(office.judge(letter(chen, shipping, "Customs", file="List")))
+    assert not risks(office.judge(letter(chen, "Dear David,\n\nHere is our new brochure.", "Brochure", file="New")))
+
+
 def test_little_history_gives_no_autocomplete_hold():
     assert Office(islice(weeks_of_work(), 28, None)).judge(reply_about_the_lease(OPPONENT)).action == "pass"
 

@@ -19,8 +19,8 @@ LEAST_HISTORY = 30  # messages that the sender must have sent before a probabili
 _SOME_HISTORY = 5
 _NO_RIVAL = -8.0  # log-odds
 _SURE_RIVAL = -1.0
-# In the mail that the model learnt from, a namesake is mostly the same person, so it trusts the text too little.
-_NAMESAKE = 0.6
+# In the mail that the model learnt from, few contacts have a matter of their own, so it trusts the text too little.
+_BY_TEXT = 0.55
 
 
 class Seat(NamedTuple):
@@ -69,10 +69,11 @@ class Autocomplete:
         if address == self._gist.sender or len(self._gist.recipients) > CIRCULAR or not self._has_written:
             return None
         fits, model = self._fits, shipped_model()
-        row, meant = mistake_row(seat_of(fits, address), model.rival)
+        seat = seat_of(fits, address)
+        row, meant = mistake_row(seat, model.rival)
         probability = (1 + tanh(float(model.mistake(row[None])[0]) / 2)) / 2
-        if meant and fits.is_for_namesake(address, meant):
-            probability = max(probability, _NAMESAKE)
+        if by_text := [rival for rival in seat.rivals if fits.is_clearly_for(rival, address)]:
+            probability, meant = max(probability, _BY_TEXT), meant if meant in by_text else by_text[0]
         if fits.owner.sent < LEAST_HISTORY or fits.chosen[address].is_confirmed:
             probability *= 0.99 * LIKELY
         if meant:

@@ -17,6 +17,7 @@ FIT_SIZE, LIKENESS_SIZE = 65, 7
 _MOST_RIVALS = 12
 _TYPED = 3  # characters, after which people pick from the list
 _CLEAR_LEAD = 0.3  # in the share of words that a message has in common with earlier ones
+_FAMILIAR = 0.6  # the share of its words that makes a message one more of the same
 _WELL_KNOWN = 50  # messages. A gateway sees far more of a colleague than the mailboxes that the model learnt from.
 _NEVER = log1p(3 * 365 * 24)  # in hours
 
@@ -228,12 +229,27 @@ class Fits:
     def _overlap(self, contact: Contact) -> float:
         return len(self._shared[contact.address]) / (min(len(self._gist.words), len(contact.words)) + 5)
 
-    def is_for_namesake(self, address: str, rival: Contact) -> bool:
-        """Whether the text belongs with another contact of the very same name."""
-        chosen = self.chosen[address]
-        words = name_words(address, self._gist.names.get(address, ""))
-        is_namesake = _is_same_name(words, name_words(rival.address, rival.name))
-        return is_namesake and chosen.sent > 0 and self._overlap(rival) - self._overlap(chosen) > _CLEAR_LEAD
+    def is_clearly_for(self, rival: Contact, address: str) -> bool:
+        """Whether the text belongs with this rival, whom a mail program offers beside the chosen contact."""
+        gist, chosen = self._gist, self.chosen[address]
+        words, theirs = name_words(address, gist.names.get(address, "")), name_words(rival.address, rival.name)
+        if not chosen.sent:
+            return False
+        if _is_same_name(words, theirs) and self._overlap(rival) - self._overlap(chosen) > _CLEAR_LEAD:
+            return True
+        shared, own = self._shared[rival.address], self._shared[address]
+        return (
+            len(self.chosen) == 1
+            and rival.sent > 1
+            and len(shared) >= _FAMILIAR * len(gist.words)
+            and len(shared - own) >= 2 * max(len(own - shared), 1)
+            and not self._subject.isdisjoint(shared - own)
+            and any(
+                one[:2] == other[:2] for one, other in [(address, rival.address), *zip(words[:1], theirs, strict=False)]
+            )
+            and not (gist.is_forward or set(gist.thread) & set(chosen.threads))
+            and (gist.greets(rival) or not gist.greets(chosen))
+        )
 
     def _age(self, at: float) -> float:
         """Counted back from the sender's latest mail, so that a holiday or an old archive changes nothing."""
