@@ -148,6 +148,13 @@ def test_text_as_light_as_its_ground_is_read_in_its_place(read, paper, ink, kind
     assert text_of(read(screen, kind)) == f"Number of the card\t{CARD}"
 
 
+def test_distant_card_that_looks_like_one_letter_is_read(read):
+    card = drawn((480, 300), {(30, 20): "Northfield Bank", (30, 150): CARD}, 18, "#b3123c", "#e88").convert("RGBA")
+    table, card = Image.new("RGB", (4032, 3024), "#333"), card.rotate(300, Image.Resampling.BICUBIC, expand=True)
+    table.paste(card, (1500, 900), card)
+    assert CARD in text_of(read(table.filter(ImageFilter.GaussianBlur(1))))
+
+
 def test_small_dull_card_that_stands_on_end_is_read(read):
     card = drawn((430, 270), {(30, 150): CARD}, 28, "#888899", "#aaaabb")
     assert text_of(read(photo_of(card, 97))) == CARD

@@ -26,7 +26,9 @@ _MUCH_TEXT = 20
 _LOWEST_LINE = 4.5  # pixels
 _SHARE_MISSED = 0.2
 _SMALL_PRINT = 0.04  # of the picture's longer side
-_SMALLEST_PASSAGE = 0.04  # of its area
+_SMALLEST_PASSAGE, _LARGEST_THING = 0.04, 0.2  # of its area
+_LEAST_THING, _SIDE_OF_A_THING = 200, 700  # pixels
+_CLEAR_SHAPE = 0.8  # a line's score
 
 
 def recognise(reading: Reading, image: Image.Image, path: str, colours: Image.Image | None = None) -> str:
@@ -39,6 +41,7 @@ def recognise(reading: Reading, image: Image.Image, path: str, colours: Image.Im
     colours = _opaque(colours or image)
     sight = _Sight(_opaque(image) if image.mode == "L" else colours.convert("L"), reading.seconds_left)
     sight.look_at_whole()
+    sight.look_into_a_thing()
     sight.look_at_patches(colours)
     lines = sight.lines_beside_codes()
     if sight.has_unread_text(lines):
@@ -65,6 +68,27 @@ class _Sight:
             self.lines = search.lines()
             self._seen_in_grey = {each.line for each in self.lines}
             self.codes = codes.decode(self._grey, [place.box_in(self._grey) for place in search.unexplained()])
+
+    def look_into_a_thing(self) -> None:
+        """From afar, a card whose print is too fine to show passes for one large letter."""
+        area = self._grey.width * self._grey.height
+        things = [
+            each
+            for each in self.lines
+            if len(each.text) < 3 and each.line.score >= _CLEAR_SHAPE and min(each.line.size) > _LEAST_THING
+            if np.prod(each.line.size) < _LARGEST_THING * area
+        ]
+        if not things or _LARGEST_THING * area < _SIDE_OF_A_THING**2:
+            return
+        thing = max(things, key=lambda each: each.line.score)
+        side = max(*thing.line.size, _SIDE_OF_A_THING)  # the network marks only a part of it
+        left, top, right, bottom = box = replace(thing.line, length=side, height=side, angle=0).box_in(self._grey)
+        view = self._grey.crop(box)
+        frame = Line((left + right) / 2, (top + bottom) / 2, *view.size, 0, 1)
+        if inside := [each for each in Search(view, self._check_time).lines(closely=True) if len(each.text) > 2]:
+            self.lines.remove(thing)
+            for each in inside:
+                self._take(each._replace(line=frame.placing(each.line, view.size)))
 
     def look_at_patches(self, colours: Image.Image) -> None:
         read = [each.line for each in self.lines if each.is_sure and len(each.text) > 2 and each.line.is_long]

@@ -43,9 +43,9 @@ class Search:
         self._angle: float | None = None
         self._printed = _print_cells(grey)
 
-    def lines(self, *, may_give_up: bool = False) -> list[ReadLine]:
+    def lines(self, *, may_give_up: bool = False, closely: bool = False) -> list[ReadLine]:
         """If it `may_give_up`, there are none unless one of the clearest few can be read."""
-        is_glance = self._printed.mean() < _LITTLE_PRINT
+        is_glance = not closely and self._printed.mean() < _LITTLE_PRINT
         found, scale = self._first_look(_GLANCE_PIXELS if is_glance else _FIRST_PIXELS)
         if may_give_up and not self._has_legible(found, _CLEARLY):
             return []
