@@ -126,6 +126,16 @@ def test_retention_counts_from_learning(store):
     assert store.history.reader().new_among([CLIENT])
 
 
+def test_learning_again_renews_an_entry(store, monkeypatch):
+    now = time.time()
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda: now - 10 * 86400)
+        store.history.learn(lessons([letter(CLIENT), letter(OPPONENT)]))
+    store.history.learn(lessons([letter(CLIENT)]))
+    assert store.history.prune(now - 86400) == 3
+    assert store.history.reader().new_among([CLIENT, OPPONENT]) == {OPPONENT}
+
+
 def test_an_event_loop_is_answered_from_memory_or_not_at_all(store):
     store.history.learn(lessons([letter(CLIENT)]))
 

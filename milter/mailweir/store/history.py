@@ -15,7 +15,8 @@ from mailweir.predict.recipients import learning
 from mailweir.store import history_sql
 from mailweir.store.database import Database, StoreError
 from mailweir.store.history_reader import HistoryReader
-from mailweir.store.history_rows import DAY, TABLES, HistoryRows
+from mailweir.store.history_rows import TABLES, HistoryRows
+from mailweir.store.history_sql import DAY
 from mailweir.store.keys import Keyring
 from mailweir.store.personal import Traces
 from mailweir.store.tables.history import contacts, destinations, threads

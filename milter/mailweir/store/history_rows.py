@@ -1,7 +1,6 @@
 """The history's entries as rows: their keys, their sealed form, and the queries that fetch them."""
 
 import struct
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
@@ -16,7 +15,6 @@ from mailweir.store.keys import Keyring
 from mailweir.store.tables.history import contacts, destinations, threads
 
 TABLES = (destinations, contacts, threads)
-DAY = 86400
 Pair = tuple[str, str]  # an owner, and the address of a contact
 
 _MOST_CONTACTS = 300  # for one message, the latest of those whose handles fit
@@ -89,8 +87,8 @@ class HistoryRows:
                 old.append(row)
             else:
                 new.append((*row, *map(self._hash, keys_of(it.name))))
-        sql.update(connection, destinations, "day, sealed, is_written_to", old)
-        sql.insert(connection, destinations, "day, sealed, is_written_to, head, tail, looks", new)
+        sql.renew(connection, destinations, "sealed, is_written_to", old)
+        sql.insert(connection, destinations, "sealed, is_written_to, head, tail, looks", new)
 
     def write_contacts(
         self, connection: Connection, changed: Mapping[Pair, Contact], names: Mapping[Pair, str]
@@ -109,14 +107,14 @@ class HistoryRows:
                 renamed.append((*row, handles))
             else:
                 new.append((*row, handles, *map(self.key, pair)))
-        sql.update(connection, contacts, "day, sealed", old)
-        sql.update(connection, contacts, "day, sealed, handles", renamed)
-        sql.insert(connection, contacts, "day, sealed, handles, owner, address", new)
+        sql.renew(connection, contacts, "sealed", old)
+        sql.renew(connection, contacts, "sealed, handles", renamed)
+        sql.insert(connection, contacts, "sealed, handles, owner, address", new)
 
     def write_threads(self, connection: Connection, changed: Mapping[int, Marks], known: Collection[int]) -> None:
         rows = [self._row(threads, mark, _packed_marks(members)) for mark, members in changed.items()]
-        sql.update(connection, threads, "day, sealed", [row for row in rows if row[0] in known])
-        sql.insert(connection, threads, "day, sealed", [row for row in rows if row[0] not in known])
+        sql.renew(connection, threads, "sealed", [row for row in rows if row[0] in known])
+        sql.insert(connection, threads, "sealed", [row for row in rows if row[0] not in known])
 
     def seal(self, table: Table, key: int, plain: bytes) -> bytes:
         return self._keys.seal(plain, f"{table.name} {key}")
@@ -136,7 +134,7 @@ class HistoryRows:
         return self._hash("\n".join(pair))
 
     def _row(self, table: Table, key: int, plain: bytes) -> sql.Row:
-        return key, int(time.time() // DAY), self.seal(table, key, plain)
+        return key, self.seal(table, key, plain)
 
     def _by_key(self, connection: Connection, table: Table, keys: list[int]) -> dict[int, bytes]:
         return self._opened(table, sql.sealed_by_key(connection, table, keys))

@@ -4,6 +4,7 @@ Learning runs beside the event loop, and a statement for each row would hand the
 the database is locked. SQLAlchemy would compile one for many rows anew each time.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, Table
 
 Row = tuple[int | bytes, ...]
 
+DAY = 86400
 _ROWS_A_STATEMENT = 100
 
 
@@ -26,13 +28,25 @@ def rows_of(connection: Connection, query: str, values: Row) -> Sequence[Any]:
 
 
 def insert(connection: Connection, table: Table, columns: str, rows: Sequence[Row]) -> None:
-    _run(connection, f"INSERT INTO {table.name} (key, {columns}) VALUES {{}}", rows)
+    day = _today()
+    _run(connection, f"INSERT INTO {table.name} (day, key, {columns}) VALUES {{}}", [(day, *row) for row in rows])
 
 
 def update(connection: Connection, table: Table, columns: str, rows: Sequence[Row]) -> None:
     """Each row begins with its key."""
     changes = ", ".join(f"{name} = fresh.column{place}" for place, name in enumerate(columns.split(", "), 2))
     _run(connection, f"UPDATE {table.name} SET {changes} FROM (VALUES {{}}) AS fresh WHERE key = fresh.column1", rows)
+
+
+def renew(connection: Connection, table: Table, columns: str, rows: Sequence[Row]) -> None:
+    """An update that also sets the day. That is apart, since SQLite rewrites an index even for an unchanged value."""
+    update(connection, table, columns, rows)
+    day, keys = _today(), [row[:1] for row in rows]
+    _run(connection, f"UPDATE {table.name} SET day = {day} WHERE day < {day} AND key IN (VALUES {{}})", keys)
+
+
+def _today() -> int:
+    return int(time.time() // DAY)
 
 
 def _run(connection: Connection, statement: str, rows: Sequence[Row]) -> None:
