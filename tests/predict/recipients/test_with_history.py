@@ -112,6 +112,22 @@ def test_over_a_hundred_new_addresses_were_not_typed(office, new, held):
     assert [address for address, it in verdict.decision.recipients.items() if it.action != "pass"] == held
 
 
+@pytest.mark.parametrize(
+    ("known", "new", "is_held"),
+    [
+        ("ann@client.example.com", "ann@client.example.co.uk", True),
+        ("ann@client.example.de", "ann@client.example.org", True),
+        ("ann.lee@hotmail.co.uk", "ann.lee@hotmail.com", True),
+        ("ann@client.example.com", "ben@client.example.co.uk", False),
+        ("ann.lee@gmail.com", "annlee@gmail.com", False),
+    ],
+)
+def test_a_known_address_with_another_ending_is_held_with_a_file(known, new, is_held):
+    office = Office([letter(known)] * 3)
+    assert office.judge(letter(new)).action == "pass"
+    assert office.judge(letter(new, file="Draft")).rules() == ["wrong-recipient"] * is_held
+
+
 def test_a_sibling_domain_is_no_slip():
     office = Office(map(letter, ["ann@northgas.example", "ben@north-gas.example", *["cy@us.auditors.example"] * 3]))
     assert not risks(office.judge(letter("ann@north-gas.example")))

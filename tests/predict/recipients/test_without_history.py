@@ -51,6 +51,9 @@ def test_slips_in_a_large_provider_or_our_own_domain(domain, meant):
         PAYSLIP,
         "Mrs Pamela Jones\n127 Hughes Road, Leeds LS4 3QT\n\nDear Mrs Jones,\nYour rent is overdue.\n",
         "Ticket #48213\nCustomer: Pamela Jones\nShe wants her money back.\n",
+        "Dear Pamela Jones,\n\nThis confirms your appointment on 12 January.\n",
+        "Corp Homes\n1 High Street\n\nPamela Jones\n127 Hughes Road\nLeeds LS4 3QT\n\nDear Madam,\nWe give notice.\n",
+        "Re: Pamela Jones, DOB 12/03/1981\n\nThe form is ready.\n",
         "E-ticket\nPassenger: JONES/PAMELA\nSeat 14C\n",
         "Kontoauszug\nKontoinhaberin: Jones, Pamela\nKontostand 1.204,10 EUR\n",
     ],
@@ -73,6 +76,11 @@ def test_a_document_goes_only_to_its_own_person(document):
         ("dawn.obrien@post.example", {"file": PAYSLIP + "Copy to her mother, Dawn O'Brien\n"}, False),
         ("dawn.obrien@post.example", {"file": PAYSLIP.replace("Pamela Jones", "Nora Keane")}, False),
         ("dawn.obrien@post.example", {"body": "Dear Pamela Jones,\nthe fair opens at ten."}, False),
+        ("dawn.obrien@post.example", {"body": "Hi Pamela,\nyour balance is £240.50."}, True),
+        ("dawn.obrien@post.example", {"body": "Hi Pamela,\nthe tickets were £40."}, False),
+        ("dawn.obrien@post.example", {"body": "Hi Pamela,\nDawn's balance is £240.50."}, False),
+        ("robert.obrien@post.example", {"body": "Hi Bob,\nyour balance is £240.50."}, False),
+        ("dawn.obrien@post.example", {"body": "Geachte mevrouw De Vries,\nuw saldo is € 412,80."}, True),
         ("bob.mueller@post.example", {"file": PAYSLIP.replace("Pamela Jones", "Robert Müller")}, False),
     ],
 )
@@ -81,7 +89,7 @@ def test_whose_document_it_is(to, options, is_held):
 
 
 def test_the_senders_own_address():
-    own = ["nora.keane@post.example", "nkeane1984@post.example", "keane.nora@gmail.com"]
+    own = ["nora.keane@post.example", "nkeane1984@post.example", "keane.nora@gmail.com", "nora_k85@post.example"]
     others = ["nora.smith@post.example", "paul.keane@post.example", "nora.keane@client.example"]
     assert [address for address in own + others if "own_address" in risks(scan(address))] == own
     assert scan(own[0]).action == "pass"
@@ -148,6 +156,12 @@ def test_what_others_wrote_is_not_hers(body):
 def test_a_few_private_addresses_under_a_revealing_subject(subject, is_held):
     to = ", ".join(f"reader{number}@post.example" for number in range(5))
     assert scan(to, subject=subject).rules() == ["open-recipient-list"] * is_held
+
+
+def test_an_outsider_who_is_added_to_a_thread_about_pay():
+    quoted = "From: Ida Berg <ida@corp.example>\nSent: Monday\nTo: Nora\n\nPamela Jones's salary will be £54,000."
+    verdict = scan("ida@corp.example", f"Sam can help.\n\n{quoted}", "Re: March", Cc="sam@builders.example")
+    assert verdict.rules() == ["wrong-recipient"]
 
 
 def test_strangers_in_to():

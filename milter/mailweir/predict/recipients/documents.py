@@ -13,19 +13,33 @@ from mailweir.core.signals import DOCUMENTS, LIKELY
 from mailweir.detect.engine.folding import fold
 from mailweir.detect.engine.language import any_of
 from mailweir.predict.recipients import quotes
-from mailweir.predict.recipients.names import TITLE, Name, is_personal_name, is_same_person, name_of, words_of
+from mailweir.predict.recipients.names import (
+    TITLE,
+    Name,
+    is_form_of,
+    is_personal_name,
+    is_same_person,
+    is_usual_given_name,
+    name_of,
+    words_of,
+)
 from mailweir.predict.recipients.person import Person
 
 _HEAD = 3000  # characters, within which a document says whose it is
 _MOST_PARTS = 30
-_TITLE = rf"(?=[A-Z])(?i:{TITLE})\b\.?"
+_TITLE = rf"(?i:{TITLE})\b\.?"
 _SALUTATION, _LABEL = any_of("recipients.salutations"), any_of("recipients.addressees")
 _WORD = r"[A-Z][A-Za-z]*+(?:['-][A-Za-z]++)*+\.?"
 _NAME = rf"(?:{_TITLE} )*+{_WORD}(?:[ /](?:(?:de|van|von|der|di|da|la|le) )*+{_WORD}){{0,2}}"
 _ADDRESSEE = re.compile(
-    rf"(?m)^[ \t]*+(?:(?i:{_SALUTATION}),? |(?={_TITLE} ))(?P<greeted>{_NAME})(?= *+(?:[,:!\t]|$))"
+    rf"(?m)^[ \t]*+(?:(?i:{_SALUTATION}),? |(?=[A-Z])(?={_TITLE} ))(?P<greeted>{_NAME})(?= *+(?:[,:!\t]|$))"
     rf"|(?:^|\t|  )(?i:{_LABEL})(?:[ ]?:[ \t]*+\n?|\t++|(?<=for) )(?P<labelled>{_WORD}[,\t] {_WORD}|{_NAME})"
 )
+# A name above a street, and a salutation further down.
+_IN_THE_WINDOW = re.compile(
+    rf"(?m)^[ \t]*+({_NAME}) *+\n(?=[^\n\d]{{0,60}}+\d[^\n]*+\n(?:[^\n]*+\n){{1,10}}?[ \t]*+(?i:{_SALUTATION})\b)"
+)
+_GREETED = re.compile(rf"\s*+(?i:{_SALUTATION}),? ([A-Z][a-z]++) *+[,:!\t\n]")
 _IS_TITLED = re.compile(_TITLE)
 _PERSONAL = frozenset({Category.FINANCIAL, Category.IDENTITY, Category.HEALTH})
 _OWN_NUMBERS = frozenset({Category.IDENTITY, Category.HEALTH})
@@ -50,12 +64,28 @@ class Documents:
                 continue
             if not _names(document, reader) and (is_sure or self._has_details(document.part)):
                 return document
+        return self._greeting_another(reader)
+
+    def _greeting_another(self, reader: Person) -> Document | None:
+        """A mail merge that has slipped by a row. A given name says little, so it takes a record with a figure."""
+        for part, text in self._texts.items():
+            greeted = _GREETED.match(head := fold(text[:_HEAD]).text)
+            if not (
+                greeted and is_usual_given_name(given := greeted[1].lower()) and is_usual_given_name(reader.name[0])
+            ):
+                continue
+            is_hers = any(is_form_of(given, word) or word in head.lower() for word in reader.name)
+            if is_hers or given in reader.address or not _RECORD.search(head):
+                continue
+            if any(it.category in _PERSONAL or it.type in (*_DETAILS, "money") for it in self._findings(part)):
+                return Document(part, [given], text)
         return None
 
     def _candidates(self) -> Iterator[tuple[Document, bool]]:
         """The cheapest first. Those that are not sure are documents only if they hold personal details."""
         for part, text in self._texts.items():
-            if person := _one_person(_addressees(fold(text[:_HEAD]).text)):
+            head = fold(text[:_HEAD]).text
+            if person := _one_person(_addressees(head) or _in_the_window(head)):
                 yield Document(part, person, text), False
         for signal in self._evidence.signals:
             is_document = signal.name in DOCUMENTS and signal.probability >= LIKELY and signal.part in self._texts
@@ -106,6 +136,11 @@ def _addressees(text: str) -> list[Name]:
         if name and not is_signature and (is_personal_name(name) or _IS_TITLED.match(written)):
             names.append(name)
     return names
+
+
+def _in_the_window(text: str) -> list[Name]:
+    """The last address above a letter, since the first may be its writer's."""
+    return [name for name in map(name_of, _IN_THE_WINDOW.findall(text)) if is_personal_name(name)][-1:]
 
 
 def _one_person(names: Sequence[Name]) -> Name:

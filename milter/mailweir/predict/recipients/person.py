@@ -44,4 +44,9 @@ class Person:
         """Whether this is another address of hers."""
         words = local_words(colleague.address)
         names = (colleague.name, colleague._shown if spells(colleague.address, colleague._shown) else (), words)
-        return any(len(name) > 1 and len(name[-1]) > 1 and self.is_called(name) for name in names)
+        letters = "".join(local_words(self.address))
+        return any(
+            self.is_called(name) or (len(name[0]) > 2 and letters == name[0] + name[-1][0])
+            for name in names
+            if len(name) > 1 and len(name[-1]) > 1
+        )

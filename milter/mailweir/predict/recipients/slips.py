@@ -17,9 +17,12 @@ _LONG_NAME = 6
 _LONG_LOCAL_PART = 8
 _HABIT = 3  # messages, after which a domain is no slip that got through
 _MOST_TYPED = 100  # new addresses on one message. More come from a program's list, and each costs a search.
+_ENDING = re.compile(r"(?:\.(?:com?|org|net|ac|edu|gov)(?=\.[a-z]{2}\Z))?\.[a-z]+\Z")
+_USUAL_ENDINGS = "com org net edu gov mil io eu uk co.uk org.uk ie de at ch fr be nl es it ca us com.au co.nz co.in"
+_WITHOUT_DOTS = ("gmail.com", "googlemail.com")  # to which ann.lee and annlee are one
 _UNKNOWN = Destination("")
 # The default policy holds a clear slip, and a probable or possible one if the message has a file or personal data.
-_CLEAR, _LEAST_CLEAR, _PROBABLE, _POSSIBLE, _UNLIKELY = 0.99, 0.9, 0.85, 0.6, 0.3
+_CLEAR, _LEAST_CLEAR, _PROBABLE, _POSSIBLE, _BARELY, _UNLIKELY = 0.99, 0.9, 0.85, 0.6, 0.55, 0.3
 
 
 class Slips:
@@ -43,6 +46,8 @@ class Slips:
         domain = f"@{domain_of(address)}"
         near = history.destinations_like([address, domain])
         risks = list(self._in_known_address(address, near, history, gist))
+        if not self._is_established(domain[1:], near) or self._organisation.is_freemail(address):
+            risks += _with_another_ending(address, history, gist)
         if not self._is_established(domain[1:], near):
             risks += filter(None, [self.without_history(address)])
             risks += _in_known_domain(address, near)
@@ -66,6 +71,8 @@ class Slips:
         local, _, domain = address.rpartition("@")
         parts = [name.rpartition("@") for name in near]
         same_domain = [f"{one}@{at}" for one, _, at in parts if one and at == domain and is_one_slip(local, one)]
+        if domain in _WITHOUT_DOTS:
+            same_domain = [it for it in same_domain if it.replace(".", "") != address.replace(".", "")]
         domains = [at for one, _, at in parts if not one and is_one_slip(domain, at)]
         # A slip that once got through must not cast doubt on the real domain.
         is_real = self._is_established(domain, near)
@@ -118,6 +125,17 @@ class Slips:
             return _POSSIBLE
         is_established = contact.sent >= _HABIT or contact.received or known.is_confirmed
         return _CLEAR if is_established and not is_numbered and not (is_freemail and is_short) else _PROBABLE
+
+
+def _with_another_ending(address: str, history: History, gist: Callable[[], Gist]) -> Iterator[RecipientRisk]:
+    """As .com for .co.uk. The other one may be the same firm's, but is as often a stranger's."""
+    name = _ENDING.sub("", address)
+    others = {name, *(f"{name}.{ending}" for ending in _USUAL_ENDINGS.split())} - {address}
+    known = [found.name for found in history.destinations(others).values() if not _may_be_wrong(found)]
+    for contact in history.contacts(gist().sender, known).values() if known else ():
+        if contact.sent and contact.address not in gist().recipients:
+            reason = f"{address} is new, and ends otherwise than {contact.address}, which the sender has written to."
+            yield RecipientRisk(RiskKind.SLIP, _BARELY, reason, contact.address)
 
 
 def _in_known_domain(address: str, near: Mapping[str, Destination]) -> Iterator[RecipientRisk]:

@@ -44,8 +44,8 @@ class Thread:
     def values(self) -> list[Finding]:
         """The personal data in the quoted text."""
         numbers = [finding for finding in self._evidence.identifiers if finding.category in SENSITIVE]
-        births = self._evidence.findings_of(["dob"])
-        return [it for it in (*numbers, *births) if it.confidence > Confidence.LOW and self._is_quoted(it)]
+        details = self._evidence.findings_of(["dob", "pay"])
+        return [it for it in (*numbers, *details) if it.confidence > Confidence.LOW and self._is_quoted(it)]
 
     @lazy
     def signals(self) -> list[Signal]:
