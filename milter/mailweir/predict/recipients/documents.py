@@ -70,9 +70,8 @@ class Documents:
         """A mail merge that has slipped by a row. A given name says little, so it takes a record with a figure."""
         for part, text in self._texts.items():
             greeted = _GREETED.match(head := fold(text[:_HEAD]).text)
-            if not (
-                greeted and is_usual_given_name(given := greeted[1].lower()) and is_usual_given_name(reader.name[0])
-            ):
+            given = greeted[1].lower() if greeted else ""
+            if not (is_usual_given_name(given) and is_usual_given_name(reader.name[0])):
                 continue
             is_hers = any(is_form_of(given, word) or word in head.lower() for word in reader.name)
             if is_hers or given in reader.address or not _RECORD.search(head):
