@@ -38,6 +38,10 @@ def test_the_wheel_runs_the_demo_in_an_empty_folder(tmp_path):
         with smtplib.SMTP("127.0.0.1", int(port), "client.test") as client:
             client.sendmail(SENDER, [OUTSIDER], raw := message())
         assert any(file.read_bytes().endswith(raw) for file in (tmp_path / "data/inbox").iterdir())
+        with smtplib.SMTP("127.0.0.1", int(port), "client.test") as client:
+            client.sendmail(SENDER, ["bo@gmial.com", "bo@corp.example"], message())
+        each = "HELD    for bo@gmial.com\n  PASSED  for bo@corp.example\n"
+        wait_for(lambda: each in said.read_text(), "each recipient's own outcome")
     finally:
         demo.send_signal(signal.SIGINT)
         assert demo.wait(60) == 0

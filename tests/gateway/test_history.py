@@ -31,8 +31,8 @@ def is_known(gateway, address, messages=1):
 
 
 def test_only_delivered_and_released_mail_teaches(start_gateway, database, tmp_path):
-    shared = {"data_dir": tmp_path / "shared"} | ({"database": database} if database else {})
-    first, second = start_gateway(**shared), start_gateway(**shared)
+    one_store = {"data_dir": tmp_path / "data"} | ({"database": database} if database else {})
+    first, second = start_gateway(**one_store), start_gateway(**one_store)
     write_often(first, CLIENT)
     wait_for(lambda: is_known(first, CLIENT, OFTEN), "the history to learn")
     assert send(second, SLIP)

@@ -107,12 +107,19 @@ The gateway is listening on {proxy}. Nothing leaves this machine. Ctrl-C stops i
         signal.pause()
 
 
+def _outcomes(decision: log.Event) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for address, action in decision["recipients"].items():
+        outcome = "STORED" if address in decision.get("ways", ()) else _ACTIONS[action]
+        groups.setdefault(outcome, []).append(address)
+    return [f"{outcome:8}for {', '.join(addresses)}" for outcome, addresses in groups.items()]
+
+
 def _in_words(event: log.Event) -> str:
     match event["event"]:
         case "decision":
             found = ", ".join(f"{count} {kind}" for kind, count in event["findings"].items()) or "nothing"
-            outcome = "STORED" if "ways" in event else _ACTIONS[event["action"]]
-            lines = [f"{outcome:8}for {', '.join(event['recipients'])}; found {found}", f"reply   {event['reply']}"]
+            lines = [*_outcomes(event), f"found   {found}", f"reply   {event['reply']}"]
             lines += [f"rules   {', '.join(event['rules'])}"] * bool(event["rules"])
             return "\n".join(f"  {line}" for line in lines)
         case "inbox":
