@@ -87,11 +87,10 @@ def test_scans_that_outgrow_the_budget_take_turns(start_gateway, tmp_path, clien
 def test_mail_with_a_known_logo_needs_no_scan_process(start_gateway):
     gateway = start_gateway(prelude=f"{TWO_CORES}a.SPARE_SECONDS = a.WARM_SECONDS = 1")
     family = psutil.Process(gateway.pid)
-    at_rest = len(family.children(recursive=True))
     picture = Image.new("L", (900, 100), "white")
     ImageDraw.Draw(picture).text((20, 20), "Visa 4539 1488 0343 6467", font_size=48)
     picture.save(file := io.BytesIO(), "PNG")
     assert "Held" in gateway.send(mail_with(file.getvalue()))
-    wait_for(lambda: len(family.children(recursive=True)) == at_rest, "the scan process to retire")
+    wait_for(lambda: not scan_processes(family), "the scan process to retire")
     assert "Held" in gateway.send(b"X-Serial: 2\r\n" + mail_with(file.getvalue()))
-    assert len(family.children(recursive=True)) == at_rest
+    assert not scan_processes(family)
